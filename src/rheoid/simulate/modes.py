@@ -15,13 +15,18 @@ MAX_VALUES = 2e8  # in one run's output: 1.6 GB
 
 
 class Modes:
-    """A batch's modes, flattened. Those that differ only in modulus are simulated once."""
+    """A batch's modes, flattened. Those that differ only in modulus are simulated once.
 
-    def __init__(self, fluid: Fluid) -> None:
+    Under an imposed rate, each fluid feels the drive times its entry in `amplitudes`.
+    """
+
+    def __init__(self, fluid: Fluid, amplitudes: Array | float = 1.0) -> None:
         self.fluid = fluid
         self.moduli = fluid.moduli.reshape(-1, fluid.moduli.shape[-1])
         self.solvents = fluid.solvent_viscosity.reshape(-1)
         self._constants = np.ones((self.moduli.size, PARAMETERS + len(fluid.parameters)))
+        self._amplitudes = np.broadcast_to(amplitudes, fluid.shape).reshape(-1)
+        self._constants[:, GAIN] = np.repeat(self._amplitudes, self.moduli.shape[1])
         self._constants[:, RELAXATION_RATE] = 1 / fluid.relaxation_times.reshape(-1)
         for column, values in enumerate(fluid.parameters.values(), PARAMETERS):
             self._constants[:, column] = np.repeat(values, self.moduli.shape[1])
@@ -39,7 +44,7 @@ class Modes:
         gains = np.ones(1) if gains is None else gains
         _check_size(len(gains) * self.moduli.size, run)
         constants = np.tile(self._distinct, (len(gains), 1))
-        constants[:, GAIN] = np.repeat(gains, len(self._distinct))
+        constants[:, GAIN] *= np.repeat(gains, len(self._distinct))
         values, status = integrate(self.fluid.model, run, constants)
         values = values.reshape(len(gains), -1, *values.shape[1:])
         total = None
@@ -49,7 +54,8 @@ class Modes:
             total = share if total is None else np.add(total, share, out=total)
         assert total is not None
         if self.solvents.any():
-            viscous = np.multiply.outer(np.outer(gains, self.solvents), run.drive(run.stops))
+            felt = np.outer(gains, self.solvents * self._amplitudes)
+            viscous = np.multiply.outer(felt, run.drive(run.stops))
             total[:, :, : run.columns] += viscous[:, :, None] * _newtonian(run.flow)[: run.columns]
         return total, status.reshape(len(gains), -1)[:, self._lane].max(-1)
 

@@ -1,0 +1,1 @@
+"""Train an estimator for a protocol once, and apply it to many samples."""
