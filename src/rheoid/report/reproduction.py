@@ -1,0 +1,49 @@
+"""The files of `reproduce`, for any paper."""
+
+from itertools import cycle
+
+from rheoid.report import figures
+from rheoid.report.figures import BLUE, GREY, OTHERS, SYMBOLS, VERMILION, Spec
+from rheoid.report.page import page
+from rheoid.results.reproduction import Cell, Plot, Reproduction, Series
+
+FILES = "result.json", "report.html"
+COLOURS = BLUE, VERMILION, *OTHERS[1:]
+
+
+def files(result: Reproduction) -> dict[str, str]:
+    report = page("reproduction.html", result=result, drawn=drawn, ours=ours, printed=printed)
+    return dict(zip(FILES, (result.model_dump_json(), report), strict=True))
+
+
+def ours(cell: Cell) -> str:
+    scatter = "" if cell.scatter is None else f" ± {cell.scatter:.{cell.decimals}f}"
+    return f"{cell.value:.{cell.decimals}f}{scatter}"
+
+
+def printed(cell: Cell) -> str:
+    return "" if cell.printed is None else f"{cell.printed:.{cell.decimals}f} printed"
+
+
+def drawn(plot: Plot) -> Spec:
+    traces = list(map(_trace, plot.series, cycle(COLOURS), cycle(SYMBOLS)))
+    if plot.parity is not None:
+        traces = [each | {"showlegend": False} for each in _diagonal(plot, plot.parity)] + traces
+    x, y = (figures.axis(each.title, each.log) for each in (plot.x, plot.y))
+    return figures.figure(x, y, traces, legend=len(plot.series) > 1)
+
+
+def _trace(series: Series, colour: str, symbol: str) -> Spec:
+    if series.style == "points":
+        size = 6 if len(series.x) < 100 else 4 if len(series.x) < 1000 else 3
+        return figures.points(series.name, series.x, series.y, colour, size, symbol)
+    dash = "dash" if series.style == "dashed" else "solid"
+    return figures.line(series.name, series.x, series.y, colour, dash)
+
+
+def _diagonal(plot: Plot, width: float) -> list[Spec]:
+    values = [value for series in plot.series for value in series.x]
+    low, high = min(values), max(values)
+    x = [low, 0, high] if low < 0 < high else [low, high]  # the band pinches at zero
+    edges = ([at * factor for at in x] for factor in (1 - width, 1 + width))
+    return [figures.band("Band", x, *edges, colour=GREY), figures.line("Equal", x, x, GREY)]

@@ -1,0 +1,1 @@
+"""The study of the LAOS paper, which docs/reproduce.md cites."""
