@@ -88,6 +88,11 @@ def show_result(result: "Identification", paths: Sequence[Path]) -> None:
             console.say(warning.message, "warning: ")
     console.print()
     console.say(result.verdict.message, style=f"bold {COLOURS[result.verdict.kind]}")
+    if advice := result.next_test:
+        console.print()
+        console.say(advice.message, "next test: ", "bold")
+        for line in filter(None, (advice.extension_message, advice.limits_message)):
+            console.say(line, " " * len("next test: "))
     console.print(f"\nWrote {', '.join(map(str, paths))}")
 
 

@@ -51,6 +51,11 @@ class Likelihood:
         sizes = by_size * ((common[:, None] / by_test) @ _GIVEN_COMMON.T)
         return np.hstack([sizes[:, t] @ each.T for t, each in enumerate(self._precisions)])
 
+    def next_size(self, residuals: Array) -> Array:
+        """The chance of each of SIZES in one more test, given one row of residuals."""
+        by_common = self._mixture(residuals[None])[2][0]
+        return _GIVEN_COMMON @ by_common / by_common.sum()
+
     def _mixture(self, residuals: Array) -> tuple[Array, Array, Array, Array]:
         """Likelihoods by test and size, test and common size, and common size; a log factor."""
         squares = np.fmin(abs(residuals), 1e100) ** 2

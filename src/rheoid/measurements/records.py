@@ -88,6 +88,12 @@ class Measurement:
     def _check_frequency(self, stated: float | None) -> None:
         self._set("angular_frequency", positive(self.name, "angular_frequency", stated, "rad/s"))
 
+    def _check_flow(self, flow: str, extension: str) -> None:
+        if flow not in ("shear", extension):
+            raise InputError(f"{self.name}: the flow is '{flow}'. Give 'shear' or '{extension}'.")
+        if flow == extension:  # plates and cones are for shear
+            self._set("geometry", Geometry())
+
     def _freeze(self, *names: str, fewest: int) -> None:
         arrays = {name: frozen(self.name, name, getattr(self, name)) for name in names}
         check_points(self.name, arrays, fewest)
@@ -102,6 +108,7 @@ class Waveform(Measurement):
     """An oscillatory record. `angular_frequency` is the file's own statement of it, if any.
 
     `reported` holds the instrument's own analysis of this record, by quantity and in SI units.
+    In `planar` extension the strain is Hencky's, and the stress is the normal stress difference.
     """
 
     kind: ClassVar[str] = "waveform"
@@ -110,9 +117,11 @@ class Waveform(Measurement):
     stress: Array
     angular_frequency: float | None = None
     reported: Mapping[str, float] = field(default_factory=dict)
+    flow: Literal["shear", "planar"] = "shear"
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._check_flow(self.flow, "planar")
         self._freeze("time", "strain", "stress", fewest=3)
         self._check_frequency(self.angular_frequency)
 
@@ -183,15 +192,20 @@ class FlowCurve(Measurement):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Startup(Measurement):
-    """Shear from rest, begun at time zero, with the rate as measured at each time."""
+    """Flow from rest, begun at time zero, with the rate as measured at each time.
+
+    In `uniaxial` extension, `shear_rate` is the Hencky rate and `stress` the true tensile stress.
+    """
 
     kind: ClassVar[str] = "startup"
     time: Array
     shear_rate: Array
     stress: Array
+    flow: Literal["shear", "uniaxial"] = "shear"
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._check_flow(self.flow, "uniaxial")
         self._freeze("time", "shear_rate", "stress", fewest=3)
         if self.time[0] < 0:
             raise InputError(

@@ -33,6 +33,11 @@ TITLES = {
     "zero_shear_viscosity": "Zero-shear viscosity (Pa·s)",
     "mean_relaxation_time": "Mean relaxation time (s)",
 }
+STRETCHED = TITLES | {
+    "strain": "Hencky strain (%)",
+    "shear_rate": "Extension rate (s⁻¹)",
+    "stress": "Tensile stress (Pa)",
+}
 MODULI = [("storage_modulus", "G′", BLUE), ("loss_modulus", "G″", VERMILION)]
 
 
@@ -55,7 +60,8 @@ def fit(result: Identification, index: int, against: str, labels: Sequence[str])
             traces.append(only_for(variant, line(label, *curve)))
     # On a linear axis, a start-up sampled over decades would lose its overshoot.
     log_x = steady or (against == "time" and spans_decades([t for t in x if t > 0], 3))
-    axes = axis(TITLES[against], log_x), axis(TITLES["stress"], steady)
+    titles = TITLES if test.flow == "shear" else STRETCHED
+    axes = axis(titles[against], log_x), axis(titles["stress"], steady)
     return figure(*axes, traces, legend=test.kind != "waveform")
 
 
@@ -132,7 +138,13 @@ def joints(model: Ranked) -> Iterator[Spec]:
 def flow_curve(result: Identification, model: Ranked, label: str) -> Spec:
     titles = TITLES["shear_rate"], TITLES["stress"]
     rivals = [(each.title, each.flow_curve) for each in _rivals(result, model)]
-    return _prediction(model.flow_curve, label, rivals, *titles, result.tested_rates)
+    tested = result.tested_rates if "shear" in flows(result) else None
+    return _prediction(model.flow_curve, label, rivals, *titles, tested)
+
+
+def flows(result: Identification) -> set[str]:
+    """The flows of the nonlinear tests."""
+    return {test.flow for test in result.tests if test.kind != "frequency_sweep"}
 
 
 def extension(result: Identification, model: Ranked, label: str) -> Spec:

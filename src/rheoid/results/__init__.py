@@ -12,6 +12,7 @@ from rheoid.results.identification import (
 )
 from rheoid.results.laos import Laos
 from rheoid.results.material import Estimate, Material, Mode
+from rheoid.results.next_test import Limits, NextTest, Proposal
 
 __all__ = [
     "Band",
@@ -19,9 +20,12 @@ __all__ = [
     "Identification",
     "Input",
     "Laos",
+    "Limits",
     "Material",
     "Message",
     "Mode",
+    "NextTest",
+    "Proposal",
     "Ranked",
     "Test",
     "TestFit",

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from rheoid.results.material import Constants, Material
+from rheoid.results.next_test import NextTest
 from rheoid.results.stored import Stored
 
 
@@ -33,10 +34,12 @@ class Test(Stored):
     frequency_sweep: angular_frequency, storage_modulus, loss_modulus;
     flow_curve: shear_rate, stress.
     `left_out` holds, in the same columns, the points that the fit ignored.
+    In an extensional `flow`, strain and shear_rate are Hencky's, and the stress is tensile.
     """
 
     name: str
     kind: Literal["waveform", "frequency_sweep", "flow_curve", "startup"]
+    flow: Literal["shear", "planar", "uniaxial"] = "shear"
     points: int
     data: dict[str, list[float]]
     left_out: dict[str, list[float]] = Field(default_factory=dict)
@@ -100,6 +103,7 @@ class Identification(Stored):
     format: Literal[1] = 1
     adequate: bool
     verdict: Verdict
+    next_test: NextTest | None = None
     warnings: list[Message]
     notes: list[Message]
     ranking: list[Ranked]

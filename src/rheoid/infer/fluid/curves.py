@@ -60,7 +60,7 @@ class SweepTarget(Target):
     def compare(self, modes: Modes) -> Comparison:
         model = self.simulate(modes)[0]
         curves = dict(zip(("storage_modulus", "loss_modulus"), model.reshape(2, -1), strict=True))
-        error = nrmse(model / self._sizes, self._values / self._sizes)
+        error = nrmse(model / self._sizes, self.values / self._sizes)
         return Comparison(error, error, curves)
 
 
@@ -95,5 +95,5 @@ class FlowCurveTarget(Target):
 
     def compare(self, modes: Modes) -> Comparison:
         model = self.simulate(modes)[0]
-        error = nrmse(model, self._values)
+        error = nrmse(model, self.values)
         return Comparison(error, error, {"stress": model})

@@ -40,7 +40,7 @@ class CycleTarget(Target):
         driving, self._orders = _harmonics_that_matter(found, errors)
         self._strain = np.trim_zeros(np.r_[0, found.strain.coefficients * driving * spin], "b")
         points = 8 * int(max(3 * self._orders[-1], 2 * len(self._strain), 32) / 8 + 1)
-        self._cycle = cycle_run("shear", frequency, self._strain, points, TOLERANCE, 1)
+        self._cycle = cycle_run(self.flow, frequency, self._strain, points, TOLERANCE, 1)
         self._run, self._fourier = self._plan(points)
 
         used = self._orders - 1
@@ -78,7 +78,7 @@ class CycleTarget(Target):
 
     def _at_samples(self, modes: Modes) -> Array:
         found = self.oscillation
-        run = cycle_run("shear", found.angular_frequency, self._strain, 256, TOLERANCE, 1)
+        run = cycle_run(self.flow, found.angular_frequency, self._strain, 256, TOLERANCE, 1)
         series = np.fft.rfft(whole_cycle(run, self.reported(modes, run))[0]) / 128
         return replace(found.stress, mean=0.0, coefficients=series[1:64])(self._time - self._origin)
 
@@ -120,7 +120,7 @@ class YoungCycleTarget(CycleTarget):
         if self._start > first + 0.1 * half:
             halves, self._start = halves - 1, self._start - half
         strain = self._strain * (-1.0) ** (halves * np.arange(len(self._strain)))
-        drive = cycle_run("shear", np.pi / half, strain, points, TOLERANCE).drive
+        drive = cycle_run(self.flow, np.pi / half, strain, points, TOLERANCE).drive
         drive = drive.repeated(self._period, int((last - self._start) / self._period) + 1)
         first, count = max(first, self._start), int(points * (last - first) / self._period)
         self._window = first + (last - first) * (np.arange(count) + 0.5) / count
@@ -129,7 +129,7 @@ class YoungCycleTarget(CycleTarget):
         parts = np.linalg.pinv(basis)[1:].reshape(2, -1, count)[:, self._orders - 1]
         fourier = np.pad(parts.reshape(-1, count).T, ((len(before), 0), (0, 0)))
         stops = np.r_[before, self._window - self._start]
-        return Run("shear", drive, stops, TOLERANCE, columns=1), fourier
+        return Run(self.flow, drive, stops, TOLERANCE, columns=1), fourier
 
     def _basis(self, time: Array, orders: np.ndarray) -> Array:
         turns = np.exp(-2j * np.pi / self._period * np.outer(time - self._origin, orders))

@@ -94,7 +94,7 @@ class HistoryTarget(Target):
         stops, places = np.unique(pairs, return_inverse=True)
         self._pairs, self._run = (
             places[1:].reshape(2, -1),
-            Run("shear", rate, stops, TOLERANCE, 0, 1),
+            Run(record.flow, rate, stops, TOLERANCE, 0, 1),
         )
         values = bin_means(record.stress, edges)
         noise = np.hypot(scatter(time, record.stress) / np.sqrt(counts), 5 * FINEST * size)
@@ -119,7 +119,7 @@ class HistoryTarget(Target):
         time = self.shown["time"]
         run = replace(self._run, stops=np.union1d(0.0, time))
         model = self.reported(modes, run)[0, -len(time) :]
-        errors = nrmse(self.simulate(modes)[0], self._values), nrmse(model, self.shown["stress"])
+        errors = nrmse(self.simulate(modes)[0], self.values), nrmse(model, self.shown["stress"])
         return Comparison(*errors, {"stress": model})
 
 

@@ -55,13 +55,17 @@ class Target(ABC):
         self.measurement = measurement
         self.left_out: dict[str, Array] = {}
         covariance = noise if noise.ndim == 2 else np.diag(noise**2)
-        self._values, self._noise, self._sizes = values, np.sqrt(np.diag(covariance)), sizes
+        self.values, self._noise, self._sizes = values, np.sqrt(np.diag(covariance)), sizes
         root = np.linalg.cholesky(covariance)
         to_noise = np.linalg.inv(root).T
         shape, directions = np.linalg.eigh(to_noise.T @ error @ to_noise)
         self.shape, self._whitening = np.maximum(shape, 0), to_noise @ directions
         self.log_norm = -float(np.log(np.diag(root)).sum())  # what `Likelihood` leaves out
         self.observed = values @ self._whitening
+
+    @property
+    def flow(self) -> str:
+        return getattr(self.measurement, "flow", "shear")
 
     def oscillates(self, found: Oscillation, cycles: float) -> None:
         self.oscillation, self.cycles = found, cycles
@@ -82,18 +86,21 @@ class Target(ABC):
         return np.einsum("g,gfs->fs", weights, modes.under_rate(run, gains)[0][:, :, 0])
 
     def predict(self, modes: Modes) -> Array:
-        return self.simulate(modes) @ self._whitening
+        return self.whiten(self.simulate(modes))
+
+    def whiten(self, values: Array) -> Array:
+        return values @ self._whitening
 
     def misfit(self, modes: Modes) -> float:
         """One fluid's relative error, less what noise explains."""
-        return self._relative((self.simulate(modes)[0] - self._values) ** 2 - self._noise**2)
+        return self._relative((self.simulate(modes)[0] - self.values) ** 2 - self._noise**2)
 
     def distance(self, one: Modes, other: Modes) -> float:
         """How far apart two fluids are in this test, on the same scale as `misfit`."""
         return self._relative((self.simulate(one)[0] - self.simulate(other)[0]) ** 2)
 
     def _relative(self, squares: Array) -> float:
-        share = np.sum(squares / self._sizes**2) / np.sum((self._values / self._sizes) ** 2)
+        share = np.sum(squares / self._sizes**2) / np.sum((self.values / self._sizes) ** 2)
         return float(np.sqrt(np.maximum(share, 0))) if np.isfinite(share) else np.inf
 
 

@@ -74,8 +74,12 @@ class Agreement:
 
     @property
     def rates(self) -> tuple[float, float]:
-        """The range of shear rate in the tests that the material fits, or else in all."""
+        """The range of shear rate in the tests that the material fits, or else in all.
+
+        With no test in shear, it is the range of extension rate.
+        """
         tests = [target for target in self.misfits if target.nonlinear]
+        tests = [target for target in tests if target.flow == "shear"] or tests
         fitted = [target for target in tests if target not in self.flagged] or tests
         low, high = np.array([rate_range(target) for target in fitted]).T
         return float(low.min()), float(high.max())

@@ -36,7 +36,8 @@ def cautions(
             "all slower flows are guesses. Sweep lower. If it stays elastic, the material is a "
             "gel or has a yield stress, which no model here describes.",
         )
-    if agreement.linear and verdict.kind in ("recommended", "tie"):
+    stretched = any(target.flow != "shear" for target in agreement.misfits)
+    if agreement.linear and not stretched and verdict.kind in ("recommended", "tie"):
         yield Note(
             "linear_response",
             "The shear stress stays linear even at large amplitude, as a Boger fluid's does, so "
@@ -104,7 +105,9 @@ def _test_warnings(best: Ranked, agreement: Agreement) -> Iterator[Note]:
 
 def _sweep_conflict(agreement: Agreement) -> Iterator[Note]:
     """The fit may have sided with the sweep or with the rest. The gentlest waveform shows both."""
-    waveforms = [(t, t.oscillation) for t in agreement.misfits if t.oscillation]
+    waveforms = [
+        (t, t.oscillation) for t in agreement.misfits if t.oscillation and t.flow == "shear"
+    ]
     gentlest = min(waveforms, key=lambda pair: pair[1].strain_amplitude, default=None)
     for sweep in agreement.sweeps:
         detail = ""
@@ -134,12 +137,8 @@ def _material_warnings(best: Ranked, agreement: Agreement) -> Iterator[Note]:
         if not each.identified:
             yield Note(
                 "not_identified",
-                f"{best.title}: {name} is not identified ({span}), so do not quote its value. "
-                + (
-                    "It may lie beyond the range that is searched."
-                    if each.at_bound
-                    else "A test at a higher strain and rate may fix it."
-                ),
+                f"{best.title}: {name} is not identified ({span}), so do not quote its value."
+                + " It may lie beyond the range that is searched." * bool(each.at_bound),
             )
     low, high = np.quantile(best.draws["zero_shear_viscosity"], INTERVAL)
     if high > LOOSE * low:

@@ -1,6 +1,6 @@
 """From measurements to a ranked, judged result."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -17,10 +17,13 @@ from rheoid.results import Identification
 from rheoid.simulate.modes import Modes
 from rheoid.workflows.identification.agreement import Agreement
 from rheoid.workflows.identification.cautions import cautions
+from rheoid.workflows.identification.extension import gather_with_extension
+from rheoid.workflows.identification.limits import stated_limits
+from rheoid.workflows.identification.next_test import advise
 from rheoid.workflows.identification.summary import describe_fit, describe_test
 from rheoid.workflows.identification.targets import FITTED, make_targets
 from rheoid.workflows.identification.verdict import judge
-from rheoid.workflows.inputs import Data, as_messages, at_temperature, gather, in_geometry, is_at
+from rheoid.workflows.inputs import Data, as_messages, at_temperature, in_geometry, is_at
 
 # The readers' notes that bear on trust in the result.
 DOUBTS = "columns_disagree", "numbers_damaged", "not_from_rest", "test_skipped", "temperature_drift"
@@ -31,6 +34,7 @@ _blas = cache(ThreadpoolController)
 def identify(
     data: Data,
     *,
+    extension: Sequence[str | Path] = (),
     models: str | FluidModel | Iterable[str | FluidModel] | None = None,
     model_files: Sequence[str | Path] = (),
     temperature: float | None = None,
@@ -39,6 +43,7 @@ def identify(
     geometry: str | None = None,
     modes: int | None = None,
     seed: int = 0,
+    limits: Mapping[str, float | None] | None = None,
     progress: Callable[[str], None] = lambda stage: None,
 ) -> Identification:
     """Fit fluid models to all the tests together, and rank them.
@@ -46,18 +51,23 @@ def identify(
     `data` is paths, frames, records, or a mix. `models` are names or models; by default, all the
     built-in ones and those that `model_files` define. `temperature`, in degrees Celsius, chooses
     among tests at several. `columns`, `select`, `geometry` and `modes` are as on the command line.
+    `extension` are files of tests in extension; a record states its own `flow`. `limits` bound the
+    test that is recommended next, as in `{"max_strain": 5}`.
     """
     chosen = _choose_models(models, model_files)
     if modes is not None and not 1 <= modes <= MAX_MODES:
         raise InputError(f"Ask for 1 to {MAX_MODES} modes, or leave the number to be chosen.")
     if seed < 0:
         raise InputError("The seed must be zero or more.")
+    stated = stated_limits(limits or {})
     progress("Reading")
-    records, inputs = gather(data, columns, select)
+    records, inputs = gather_with_extension(data, extension, columns, select)
     others = [record for record in records if not isinstance(record, FITTED)]
     records, kelvin, notes = at_temperature([r for r in records if r not in others], temperature)
     others = [each for each in others if is_at(each, kelvin)]
-    records, placing = in_geometry(records, geometry)
+    stretched = [record for record in records if getattr(record, "flow", "shear") != "shear"]
+    records, placing = in_geometry([r for r in records if r not in stretched], geometry)
+    records += stretched
     notes = [note for record in records for note in record.notes] + notes + placing
     doubts = [n for record in (*records, *others) for n in record.notes if n.code in DOUBTS]
 
@@ -83,10 +93,15 @@ def identify(
             np.array(misfits),
             is_exact(targets, Modes(fits[0].best)),
         )
+        order = np.argsort(-weights, kind="stable")
         ranking = [
-            describe_fit(fits[i], weights[i], tied[i], targets, agreement.rates)
-            for i in np.argsort(-weights, kind="stable")
+            describe_fit(fits[i], weights[i], tied[i], targets, agreement.rates) for i in order
         ]
+        verdict = judge(ranking, agreement)
+        adequate = verdict.kind in ("recommended", "tie")
+        # The draws of a model that does not fit say nothing of what a test would show.
+        ranked = [fits[i] for i in order]
+        next_test = advise(ranked, ranking, agreement, stated, seed, progress) if adequate else None
     skipped += [
         Note(
             "model_failed", f"{model.title} could not be simulated in these tests, and is unranked."
@@ -94,10 +109,10 @@ def identify(
         for model in chosen
         if all(fit.best.model is not model for fit in fits)
     ]
-    verdict = judge(ranking, agreement)
     return Identification(
-        adequate=verdict.kind in ("recommended", "tie"),
+        adequate=adequate,
         verdict=verdict,
+        next_test=next_test,
         warnings=as_messages(
             [*cautions(verdict, ranking[0], agreement, fitted), *skipped, *doubts]
         ),
@@ -108,6 +123,7 @@ def identify(
         temperature=kelvin,
         inputs=inputs,
         options={
+            "extension": [Path(file).name for file in extension],
             "models": [model.name for model in chosen],
             "temperature": temperature,
             "columns": list(columns),

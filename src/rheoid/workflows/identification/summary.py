@@ -27,6 +27,7 @@ def describe_test(target: Target, flagged: bool) -> Test:
     return Test(
         name=record.name,
         kind=record.kind,  # type: ignore[arg-type]
+        flow=target.flow,  # type: ignore[arg-type]
         points=len(getattr(record, next(iter(target.shown)))),
         data=_listed(target.shown),
         left_out=_listed(target.left_out),

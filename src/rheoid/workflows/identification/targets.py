@@ -76,6 +76,11 @@ def _reason(record: Measurement) -> str:
 
 def _remarks(target: Target) -> Iterator[Note]:
     name = target.measurement.name
+    if target.flow != "shear":
+        yield Note(
+            "extension",
+            f"{name} is taken as uniform {target.flow} extension: Hencky strain, true stress.",
+        )
     if target.oscillation and target.oscillation.control == "stress":
         yield Note(
             "stress_controlled",

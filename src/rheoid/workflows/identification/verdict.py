@@ -17,8 +17,7 @@ def judge(ranking: Sequence[Ranked], agreement: Agreement) -> Verdict:
     if tied:
         message = (
             f"{_listed(tied)} tie: these tests cannot separate them. {best.title} comes first, "
-            f"with {fit}.{_caveat(agreement)} Compare their predictions for your flow, or add a "
-            "test at a higher strain."
+            f"with {fit}.{_caveat(agreement)} Compare their predictions for your flow."
         )
         return Verdict(kind="tie", message=message)
     among = f"is the best of {len(ranking)} models" if ranking[1:] else "was the only model tried"
@@ -70,6 +69,6 @@ def _caveat(agreement: Agreement) -> str:
     if not flagged:
         return ""
     count = f" It misses {len(flagged)} of {sum(t.nonlinear for t in agreement.misfits)} tests"
-    if all(rate_range(target)[0] > agreement.rates[1] for target in flagged):
+    if all(t.flow == "shear" and rate_range(t)[0] > agreement.rates[1] for t in flagged):
         return f"{count}, the fastest, so trust it only up to {agreement.rates[1]:.2g} 1/s."
     return f"{count}."

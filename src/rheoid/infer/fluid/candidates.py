@@ -1,0 +1,55 @@
+"""The tests worth considering for a fluid, within an instrument's reach."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rheoid.infer.fluid.plans import RATES, Flow, Plan
+from rheoid.models import Fluid
+
+SETTLING = 5  # of the slowest relaxation time
+CYCLES = 3  # recorded once settled
+STEADY = 10  # the strain at each point of a flow curve, at least
+MOST_WEISSENBERG = 100  # few samples stay in the gap beyond it
+SHORTEST = 0.3  # seconds: in a briefer start-up, the motor is still accelerating
+
+
+def waveforms(
+    fluid: Fluid, flow: Flow, rate: float, strain: float, frequencies: tuple[float, float]
+) -> Iterator[Plan]:
+    """Oscillations about the fluid's own time scale, up to this rate and amplitude."""
+    time, shear = float(fluid.mean_relaxation_time), flow == "shear"
+    deborah = np.array([0.1, 0.3, 1, 3, 10, 30] if shear else [0.3, 1, 3, 10])
+    for frequency in np.clip([_tidy(each) for each in deborah / time], *frequencies):
+        largest = min(strain, _fastest(fluid, rate) / frequency)
+        for amplitude in (_tidy(largest / by) for by in ((1, 3) if shear else (1,))):
+            duration = _settling(fluid) + CYCLES * 2 * np.pi / frequency
+            yield Plan("waveform", flow, frequency * amplitude, amplitude, duration)
+
+
+def startups(fluid: Fluid, flow: Flow, rate: float, strain: float) -> Iterator[Plan]:
+    """Start-ups to this strain, from the fastest allowed down to the edge of linearity."""
+    fastest = min(_fastest(fluid, rate), strain / SHORTEST)
+    for each in (_tidy(fastest / by) for by in (1, 3, 10, 30)):
+        if each * fluid.mean_relaxation_time > 0.5:
+            yield Plan("startup", flow, each, strain, strain / each)
+
+
+def flow_curves(fluid: Fluid, rate: float) -> Iterator[Plan]:
+    for top in (_tidy(_fastest(fluid, rate) / by) for by in (1, 5)):
+        duration = np.maximum(_settling(fluid), STEADY / (top * RATES)).sum()
+        yield Plan("flow_curve", "shear", top, np.inf, float(duration))
+
+
+def _fastest(fluid: Fluid, rate: float) -> float:
+    return min(rate, MOST_WEISSENBERG / float(fluid.mean_relaxation_time))
+
+
+def _settling(fluid: Fluid) -> float:
+    return SETTLING * float(fluid.relaxation_times.max())
+
+
+def _tidy(value: float) -> float:
+    """Rounded down to two figures, for typing into an instrument."""
+    unit = 10 ** (np.floor(np.log10(value)) - 1)
+    return float(f"{np.floor(value / unit + 1e-9) * unit:.2g}")
