@@ -45,5 +45,5 @@ def _diagonal(plot: Plot, width: float) -> list[Spec]:
     values = [value for series in plot.series for value in series.x]
     low, high = min(values), max(values)
     x = [low, 0, high] if low < 0 < high else [low, high]  # the band pinches at zero
-    edges = ([at * factor for at in x] for factor in (1 - width, 1 + width))
-    return [figures.band("Band", x, *edges, colour=GREY), figures.line("Equal", x, x, GREY)]
+    below, above = ([at * factor for at in x] for factor in (1 - width, 1 + width))
+    return [figures.band("Band", x, below, above, GREY), figures.line("Equal", x, x, GREY)]

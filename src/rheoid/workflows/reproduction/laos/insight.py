@@ -15,7 +15,7 @@ from rheoid.workflows.reproduction.parts import cells, series
 def section(models: Sequence[Sequence[Trial]]) -> Section:
     table = Table(
         caption="The trees' spread beside the error, on validation samples",
-        columns=["model", "parameter", "RMS error", "RMS spread", "within the central 90%, %"],
+        columns=["model", "parameter", "RMS error", "RMS spread", "coverage, %"],
         rows=[
             [NAMES[runs[0].setting.model], symbol, *cells(row[:2].T), *cells(row[2:].T, decimals=0)]
             for runs in models
@@ -27,7 +27,7 @@ def section(models: Sequence[Sequence[Trial]]) -> Section:
     return Section(
         title="Spread and importance",
         text="The spread is the standard deviation of the trees' votes. Nothing calibrates it, so "
-        "the last column gives how often the central 90% of the votes holds the truth. A "
+        "its coverage is given: how often the central 90% of the votes holds the truth. A "
         "coefficient's importance is the validation R² lost when it is shuffled among samples.",
         tables=[table],
         figures=[

@@ -32,7 +32,9 @@ DEPARTURES = [
     "Limit cycles are solved for directly, where the paper integrates until they settle.",
     "The paper gives neither its Chebyshev order nor a tolerance. Ours is the least order whose "
     "mean relative error is under 10⁻⁴.",
-    "The paper prints one run. Tables here are means over seeds; figures show the first seed.",
+    "The paper prints one run. A value with ± is a mean over seeds; figures show the first seed.",
+    "Figures of Chebyshev coefficients put all orders in one plot, each scaled to its own size, "
+    "and Figures 12 and 15 show the six largest errors in β_CCR.",
     "A shallower or smaller forest is cut from the largest, so the cells of Table 3 and of the "
     "grid search share their trees and samples.",
     "The paper does not give its grid or the samples it searched on. Ours is stated with the "

@@ -36,7 +36,9 @@ def linear(sizes: Sequence[Sequence[Trial]]) -> Section:
     return Section(
         title="Linear PTT",
         text="At De 1 and Wi 10, with 100 trees of depth 10 for each parameter. Nine tenths of the "
-        "samples train the forests and a tenth validate them. Grey bands are ±10%.",
+        "samples train the forests and a tenth validate them, so the smallest sets scatter widely. "
+        "Grey bands are ±10%. R² is of the values and not their logarithms, so it hides what the "
+        "logarithmic axes show: the smallest β are not resolved.",
         tables=[accuracy("Table 1. R² of the linear PTT parameters", sizes)],
         figures=[
             Figure(

@@ -54,9 +54,10 @@ def grid(trials: Sequence[Trial], folds: int) -> Section:
         rows += [[name, str(n), *cells([row])] for n, row in zip(trees, means, strict=True)]
         depth, count = found.best
         gain = means.max() - means[-1, DEPTHS.index(setting.depths[-1])]
+        theirs = f"{gain:.4f} above the paper's {setting.trees} of depth {setting.depths[-1]}"
         choices.append(
-            f"For {name} the best is {count} trees of depth {depth}, {gain:.4f} above the paper's "
-            f"{setting.trees} of depth {setting.depths[-1]}."
+            f"For {name} the best is {count} trees of depth {depth}, "
+            f"{theirs if gain else 'as in the paper'}."
         )
     return Section(
         title="Grid search",
