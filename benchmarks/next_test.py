@@ -1,6 +1,6 @@
 """Run the test that `identify` recommends on simulated fluids, and compare its gain with others'.
 
-    uv run python benchmarks/next_test.py [--fluids 40] [--ties 40] [--seed 0] [--least-solvent 0.1]
+    uv run python benchmarks/next_test.py [--fluids 40] [--ties 72] [--seed 0] [--error 0]
 
 Rolie-Poly fluids of one mode have a sweep and LAOS at De 1, Wi 50, with 1% noise. Each is fitted
 again with one more test. With little solvent, the first test seldom leaves beta_ccr loose.
@@ -10,9 +10,9 @@ Ties come from fluids of four models, in a gentler first test.
 import argparse
 import os
 import time
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import repeat
 from unittest.mock import patch
 
 import numpy as np
@@ -25,8 +25,16 @@ NOISE = 0.01
 FIXTURES = {"max_uniaxial_rate": 10, "max_planar_rate": 10}
 
 
-def measure(rng, fluid, plan):
+def loaded(rng, fluid, error):
+    """The fluid as one loading shows it: its stresses are all off by a random factor."""
+    factor = rng.lognormal(0, error) if error else 1
+    moduli, solvent = factor * fluid.moduli, factor * fluid.solvent_viscosity
+    return rheoid.Fluid(fluid.model, moduli, fluid.relaxation_times, solvent, fluid.parameters)
+
+
+def measure(rng, fluid, plan, error):
     """A record of 512 points, or a flow curve, with noise."""
+    fluid = loaded(rng, fluid, error)
     if plan.kind == "flow_curve":
         steady = rheoid.simulate.flow_curve(fluid, plan.rate * RATES)
         stress = rng.normal(steady.stress, NOISE * steady.stress)
@@ -43,7 +51,8 @@ def measure(rng, fluid, plan):
     return rheoid.Waveform(time=settled, strain=run.strain, stress=stress, flow=plan.flow)
 
 
-def sweep(rng, fluid):
+def sweep(rng, fluid, error):
+    fluid = loaded(rng, fluid, error)
     frequency, storage, loss = rheoid.simulate.saos(fluid, np.geomspace(0.03, 30, 25))
     return rheoid.FrequencySweep(
         angular_frequency=frequency,
@@ -76,16 +85,19 @@ def spied(tests, **options):
     return result, allowed, share
 
 
-def narrowing_trial(seed, number, least_solvent):
+def narrowing_trial(seed, error, number, least_solvent):
     rng = np.random.default_rng([seed, number])
     parameters = {"z": np.exp(rng.uniform(np.log(1.2), np.log(100))), "beta_ccr": rng.uniform()}
     solvent = np.exp(rng.uniform(np.log(least_solvent), np.log(0.9)))
     fluid = rheoid.Fluid("rolie-poly", 100 * (1 - solvent), 1, 100 * solvent, parameters)
     first = Plan("waveform", "shear", 50, 50, 0)
-    tests = [sweep(rng, fluid), measure(rng, fluid, first)]
+    tests = [sweep(rng, fluid, error), measure(rng, fluid, first, error)]
     result, allowed, share = spied(tests, models="rolie-poly", limits=FIXTURES)
     before, advice = result.ranking[0].parameters["beta_ccr"], result.next_test
-    if not advice or "beta_ccr" not in advice.shear.narrowing:
+    if (
+        not (advice and advice.shear and advice.extension)
+        or "beta_ccr" not in advice.shear.narrowing
+    ):
         return None
     for index in rng.permutation(len(allowed)):
         forecast, plan, most_stress = allowed[index]
@@ -102,17 +114,17 @@ def narrowing_trial(seed, number, least_solvent):
     }
     rows = {}
     for name, (plan, gain) in choices.items():
-        after = refit([*tests, measure(rng, fluid, plan)], models="rolie-poly")
+        after = refit([*tests, measure(rng, fluid, plan, error)], models="rolie-poly")
         after = after.ranking[0].parameters["beta_ccr"]
         rows[name] = (
             gain.narrowing["beta_ccr"],
             (before.high - before.low) / (after.high - after.low),
             after.low <= parameters["beta_ccr"] <= after.high,
         )
-    return rows, share, f"{either.flow} {either.kind}"
+    return rows, share, [f"{each.flow} {each.kind}" for each in (advice.shear, either)]
 
 
-def tie_trial(seed, number):
+def tie_trial(seed, error, number):
     rng = np.random.default_rng([seed, number, 1])
     epsilon = np.exp(rng.uniform(np.log(0.02), 0))
     model, parameters = [
@@ -122,14 +134,14 @@ def tie_trial(seed, number):
         ("rolie-poly", {"z": np.exp(rng.uniform(0, 5)), "beta_ccr": rng.uniform()}),
     ][number % 4]
     fluid = rheoid.Fluid(model, 100, 1, 5, parameters)
-    first = Plan("waveform", "shear", 1.5, 1.5, 0)
-    tests = [sweep(rng, fluid), measure(rng, fluid, first)]
-    # A strain limit that leaves some ties hard, so that low chances are tried too.
-    limits = {"max_strain": 2, "max_rate": [2, 4, 100][number % 3]}
+    first = Plan("waveform", "shear", 1, 1, 0)
+    tests = [sweep(rng, fluid, error), measure(rng, fluid, first, error)]
+    # Limits that leave some ties hard, so that low chances are tried too.
+    limits = {"max_strain": np.exp(rng.uniform(np.log(1.5), np.log(10)))}
     result, _, share = spied(tests, limits=limits)
     if result.verdict.kind != "tie" or not (best := result.next_test.shear):
         return None
-    after = refit([*tests, measure(rng, fluid, best)])
+    after = refit([*tests, measure(rng, fluid, best, error)])
     ended = after.verdict.kind == "recommended"
     return best.separation, ended, ended and after.ranking[0].model != model, share
 
@@ -145,10 +157,8 @@ def report_narrowing(trials, count):
             f"{name:36}{means[0]:9.2f}{means[1]:10.2f}  ({low:.1f} to {high:.1f})"
             f"{np.mean(realised < predicted / 2):18.0%}{covered.mean():14.0%}"
         )
-    kinds = [kind for *_, kind in trials]
-    print(
-        "Chosen with extension allowed:", {kind: kinds.count(kind) for kind in sorted(set(kinds))}
-    )
+    for column, name in enumerate(("Chosen in shear:", "With extension allowed:")):
+        print(name, dict(Counter(kinds[column] for *_, kinds in trials)))
     print(f"Time added to a fit of one model: {np.median([each[1] for each in trials]):.0%}")
 
 
@@ -168,9 +178,10 @@ def report_ties(trials, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fluids", type=int, default=40)
-    parser.add_argument("--ties", type=int, default=40)
+    parser.add_argument("--ties", type=int, default=72)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--least-solvent", type=float, default=0.1, help="of the viscosity")
+    parser.add_argument("--error", type=float, default=0, help="in each loading's stress")
     options = parser.parse_args()
     os.environ["RHEOID_THREADS"] = "1"
     studies = (
@@ -183,7 +194,8 @@ def main():
     )
     with ProcessPoolExecutor() as pool:
         for trial, report, count in studies:
-            if trials := list(filter(None, pool.map(trial, repeat(options.seed), range(count)))):
+            outcomes = pool.map(partial(trial, options.seed, options.error), range(count))
+            if trials := list(filter(None, outcomes)):
                 report(trials, count)
 
 

@@ -17,20 +17,19 @@ SHORTEST = 0.3  # seconds: in a briefer start-up, the motor is still acceleratin
 def waveforms(
     fluid: Fluid, flow: Flow, rate: float, strain: float, frequencies: tuple[float, float]
 ) -> Iterator[Plan]:
-    """Oscillations about the fluid's own time scale, up to this rate and amplitude."""
+    """Oscillations about the fluid's own time scale, each as large as this rate and strain allow."""
     time, shear = float(fluid.mean_relaxation_time), flow == "shear"
-    deborah = np.array([0.1, 0.3, 1, 3, 10, 30] if shear else [0.3, 1, 3, 10])
+    deborah = np.array([0.1, 0.3, 1, 3, 10, 30] if shear else [0.3, 1.5, 8])
     for frequency in np.clip([_tidy(each) for each in deborah / time], *frequencies):
-        largest = min(strain, _fastest(fluid, rate) / frequency)
-        for amplitude in (_tidy(largest / by) for by in ((1, 3) if shear else (1,))):
-            duration = _settling(fluid) + CYCLES * 2 * np.pi / frequency
-            yield Plan("waveform", flow, frequency * amplitude, amplitude, duration)
+        amplitude = _tidy(min(strain, _fastest(fluid, rate) / frequency))
+        duration = _settling(fluid) + CYCLES * 2 * np.pi / frequency
+        yield Plan("waveform", flow, frequency * amplitude, amplitude, duration)
 
 
 def startups(fluid: Fluid, flow: Flow, rate: float, strain: float) -> Iterator[Plan]:
     """Start-ups to this strain, from the fastest allowed down to the edge of linearity."""
     fastest = min(_fastest(fluid, rate), strain / SHORTEST)
-    for each in (_tidy(fastest / by) for by in (1, 3, 10, 30)):
+    for each in (_tidy(fastest / by) for by in (1, 4, 16)):
         if each * fluid.mean_relaxation_time > 0.5:
             yield Plan("startup", flow, each, strain, strain / each)
 

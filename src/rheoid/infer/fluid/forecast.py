@@ -17,6 +17,7 @@ from rheoid.measurements import Array, Geometry
 from rheoid.simulate.modes import Modes
 
 FEW, MANY = 32, 128  # draws, to screen a plan and to judge it
+HALVINGS = 4  # of a test that is too severe
 FAIR_CHANCE = 0.3  # of ending a tie
 WORTHWHILE = 1.5  # a narrowing: the same test again could give the square root of two
 
@@ -79,13 +80,18 @@ class Forecast:
         The finalists are judged afresh, since the best of many rough scores is partly luck.
         """
 
-        def bearable(gains: Iterable[Gain | None]) -> Iterable[Gain]:
-            return (gain for gain in gains if gain and gain.stress <= most_stress)
+        def screen(plan: Plan) -> Gain | None:
+            for _ in range(1 if plan.kind == "flow_curve" else HALVINGS + 1):
+                if (gain := self.gain(plan, rough=True)) and gain.stress <= most_stress:
+                    return gain
+                plan = plan.gentler()
+            return None
 
-        screened = bearable(self.gain(plan, rough=True) for plan in plans)
+        screened = filter(None, map(screen, plans))
         hopeful = sorted(screened, key=lambda gain: gain.merit, reverse=True)
-        judged = islice(bearable(self.gain(each.plan) for each in hopeful), finalists)
-        return max(judged, key=lambda gain: gain.merit, default=None)
+        judged = (self.gain(each.plan) for each in hopeful)
+        bearable = (gain for gain in judged if gain and gain.stress <= most_stress)
+        return max(islice(bearable, finalists), key=lambda gain: gain.merit, default=None)
 
     def gain(self, plan: Plan, rough: bool = False) -> Gain | None:
         """None if a plausible fluid runs away in the test, or would band in it."""

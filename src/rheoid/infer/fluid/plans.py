@@ -1,7 +1,7 @@
 """Tests that have not been run, as the targets that they would become."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -24,6 +24,7 @@ Flow: TypeAlias = Literal["shear", "planar", "uniaxial"]
 SAMPLES = 128  # in a cycle, or a start-up
 HARMONICS = 63
 RATES = np.geomspace(0.01, 1, 11)  # of a flow curve, over its highest
+STEADY_NOISE = 0.01  # at least, in each of its points: a waveform's noise is no guide to it
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,10 @@ class Plan:
     def frequency(self) -> float:
         return self.rate / self.strain
 
+    def gentler(self) -> "Plan":
+        """The same waveform or start-up, at half the rate and strain."""
+        return replace(self, rate=self.rate / 2, strain=self.strain / 2)
+
     def rehearse(
         self, modes: Modes, noise: Noise, geometry: Geometry
     ) -> tuple[Target, float] | None:
@@ -84,16 +89,17 @@ class Plan:
         if self.kind == "waveform":
             return self._cycle(axis, stress, noise, geometry), peak
         # These targets find their noise in the record.
-        errors = np.random.default_rng(0).normal(0, noise.sample, len(axis))
+        errors = np.random.default_rng(0).standard_normal(len(axis))
+        errors /= scatter(np.arange(len(axis), dtype=float), errors)
         if self.kind == "flow_curve":
-            stress = stress * np.exp(errors)
+            stress = stress * np.exp(max(noise.sample, STEADY_NOISE) * errors)
             return FlowCurveTarget(
                 FlowCurve(shear_rate=axis, stress=stress, geometry=geometry)
             ), peak
         record = Startup(
             time=axis,
             shear_rate=np.full(len(axis), self.rate),
-            stress=stress + peak * errors,
+            stress=stress + peak * noise.sample * errors,
             flow="shear" if self.flow == "shear" else "uniaxial",
             geometry=geometry,
         )

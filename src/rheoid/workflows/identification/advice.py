@@ -42,9 +42,9 @@ def within(limits: Limits, flagged: bool) -> str:
     rates = "".join(f"{flow} {rate:g} 1/s, " for flow, rate in fixtures.items() if rate)
     return (
         f"Limits: {limits.min_frequency:g} to {limits.max_frequency:g} rad/s, "
-        f"{100 * limits.max_strain:g}% strain, {limits.max_rate:g} 1/s, {limits.max_stress:.10g} Pa "
-        f"and {limits.max_duration:g} s; in extension, {rates}Hencky strain "
-        f"{limits.max_hencky_strain:g} and {limits.max_tensile_stress:.10g} Pa."
+        f"{100 * limits.max_strain:g}% strain, {limits.max_rate:g} 1/s, "
+        f"{limits.max_stress:.10g} Pa and {limits.max_duration:g} s; in extension, {rates}"
+        f"Hencky strain {limits.max_hencky_strain:g} and {limits.max_tensile_stress:.10g} Pa."
         + " Tests like those that the fit misses are ruled out." * flagged
         + " Gains suppose the noise and model error of the tests so far."
     )

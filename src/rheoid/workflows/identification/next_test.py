@@ -80,9 +80,9 @@ def _stored(gain: Gain | None) -> Proposal | None:
     return Proposal(
         kind=plan.kind,
         flow=plan.flow,
-        rate=plan.rate,
+        rate=float(f"{plan.rate:.9g}"),
         strain=None if plan.kind == "flow_curve" else plan.strain,
-        angular_frequency=plan.frequency if plan.kind == "waveform" else None,
+        angular_frequency=float(f"{plan.frequency:.9g}") if plan.kind == "waveform" else None,
         duration=plan.duration,
         stress=gain.stress,
         separation=gain.separation,
