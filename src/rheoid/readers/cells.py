@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -24,6 +25,13 @@ _MISSING = re.compile(
     re.I,
 )
 _LONGEST = 400
+_INNER_ZERO = re.compile(rb"0(?<=\d0)")
+_ONES = bytes.maketrans(b"23456789", b"11111111")
+
+
+def masked(text: bytes) -> bytes:
+    """With 1 for each digit but a leading zero. Cells keep their form, and many become alike."""
+    return _INNER_ZERO.sub(b"1", text).translate(_ONES)
 
 
 def tidy(cell: str) -> str:
@@ -49,16 +57,17 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     """The decimal mark that most of `cells` show; None if every comma could be either."""
     votes = {".": 0.0, ",": 0.0}
     doubtful = set()
-    for cell in map(tidy, cells):
+    for raw, count in Counter(cells).items():
+        cell = tidy(raw)
         if either := EITHER.fullmatch(cell):
             doubtful.add(either[1])
         elif scientific := SCIENTIFIC.fullmatch(cell):
-            votes[scientific[1]] += 1e-6  # It may be a spreadsheet's mark, and not the file's.
+            votes[scientific[1]] += 1e-6 * count  # It may be a spreadsheet's, and not the file's.
         elif PLAIN.fullmatch(cell):
             for mark in votes:
-                votes[mark] += mark in cell
+                votes[mark] += count * (mark in cell)
         elif (grouped := GROUPED.fullmatch(cell)) and grouped[3]:
-            votes[grouped[3][0]] += 1
+            votes[grouped[3][0]] += count
     if any(votes.values()) or "," not in doubtful:
         return max(votes, key=votes.__getitem__)
     return "," if delimiter == ";" and "." not in doubtful else None

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from rheoid.measurements import Array
 from rheoid.readers import damage
 from rheoid.readers.cells import DATE, EITHER, GROUPED, PLAIN, REJECTED, is_missing, is_number, tidy
-from rheoid.readers.shapes import THREADS
+from rheoid.readers.shapes import in_threads
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -107,8 +106,7 @@ def _read(
         if piece.any():
             read_rows(start + np.flatnonzero(piece))
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(read_piece, range(0, len(sound), step)))
+    list(in_threads(read_piece, range(0, len(sound), step)))
     return values, dict(sorted(texts.items()))
 
 

@@ -2,10 +2,10 @@
 
 from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,10 @@ from rheoid.threads import thread_count
 
 Bytes = NDArray[np.uint8]
 Indices = NDArray[np.intp]
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
 
-THREADS = min(thread_count(), 8)
+_THREADS = min(thread_count(), 8)
 _BLOCK = 1 << 20  # Small enough to stay in the processor's cache.
 
 
@@ -34,15 +36,20 @@ class Survey(NamedTuple):
 def survey(data: bytes) -> Survey:
     index: dict[bytes, int] = defaultdict(count().__next__)
     starts, kinds, lengths = [], [], []
-    with ThreadPoolExecutor(THREADS) as pool:
-        for begins, shapes, runs in pool.map(_runs, blocks(data)):
-            starts.append(begins)
-            kinds.append(np.fromiter(map(index.__getitem__, shapes), np.intp))
-            lengths.append(runs)
+    for begins, shapes, runs in in_threads(_runs, list(blocks(data))):
+        starts.append(begins)
+        kinds.append(np.fromiter(map(index.__getitem__, shapes), np.intp))
+        lengths.append(runs)
     starts.append(np.array([len(data)], np.int32))
     # Three digits pass for a group of thousands as well as for a number.
     texts = [decode(shape.replace(b"\0", b"").replace(b"\1", b"000")) for shape in index]
     return Survey(np.concatenate(starts), texts, np.concatenate(kinds), np.concatenate(lengths))
+
+
+def in_threads(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
+    """`map` on several cores. A lone piece is done sooner than a thread can start."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        yield from (pool.map if len(pieces) > 1 else map)(work, pieces)
 
 
 def blocks(data: bytes) -> Iterator[tuple[int, Bytes]]:

@@ -6,6 +6,7 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from itertools import zip_longest
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from rheoid.readers.shapes import blocks, decode, survey
 SPACES = " "
 COMMENT = re.compile(r"\s*\"?(?:#+(?!N/A|[A-Z/0]+[!?]|#*[,;\t]\s*[-\d])|//|%(?= *\w))")
 _DELIMITERS = ("\t", ";", ",", "|", SPACES)
-_ZEROS = str.maketrans("123456789", "000000000")
+_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _WRAPPED_CELL = re.compile(
     rb'"(?<![^,;\t\n\xbf]")(?:[^"\n]|""){0,200}\n(?:[^"]|""){0,200}"(?![^,;\t\r\n])'
 )
@@ -52,9 +53,9 @@ class Sheet:
         self.name = name
         self._data = data if data not in (b"", BOM_UTF8) else b"\n"
         self._starts, shapes, kinds, lengths = survey(self._data)
-        rows = range(len(self._starts) - 1)
-        sample = map(self.line, [*rows[:: len(rows) // 300 + 1], *rows[-50:]])
-        self.delimiter = delimiter or _find_delimiter(sample)
+        count = len(self._starts) - 1
+        spread, last = np.arange(0, count, count // 300 + 1), np.arange(max(count - 50, 0), count)
+        self.delimiter = delimiter or _find_delimiter([self.text(spread), self.text(last)])
         facts = np.array([_study(shape, self.delimiter) for shape in shapes], np.int32)[kinds].T
         self.sort = facts[0].astype(np.int8).repeat(lengths)
         self.cells, self.reach = facts[1:3].repeat(lengths, axis=1)
@@ -101,6 +102,17 @@ class Sheet:
         firsts, lasts = rows[np.append(0, breaks + 1)], rows[np.append(breaks, -1)]
         spans = zip(self._starts[firsts].tolist(), self._starts[lasts + 1].tolist(), strict=True)
         return b"".join([self._data[start:end] for start, end in spans])
+
+
+def _lines(text: bytes) -> list[str]:
+    return text.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def split_columns(text: bytes, delimiter: str) -> list[tuple[str, ...]]:
+    """The cells of some lines, column by column."""
+    lines = _lines(text)
+    cells = {line: split(line, delimiter) for line in set(lines)}
+    return list(zip_longest(*map(cells.__getitem__, lines), fillvalue=""))
 
 
 def _has_lone_return(data: bytes) -> bool:
@@ -163,12 +175,12 @@ def _leaves_quote_open(line: str, delimiter: str) -> bool:
     return False
 
 
-def _find_delimiter(lines: Iterable[str]) -> str:
+def _find_delimiter(texts: Iterable[bytes]) -> str:
     """The first delimiter that cuts a fair share of the lines into numbers.
 
     The order matters: spaces also cut a tabbed line, but lose its empty cells.
     """
-    sample = Counter(line.translate(_ZEROS) for line in lines)
+    sample = Counter(line for text in texts for line in _lines(text.translate(_ZEROS)))
     scores = [
         sum(count * _numeric_share(line, delimiter) for line, count in sample.items())
         for delimiter in _DELIMITERS
@@ -177,6 +189,8 @@ def _find_delimiter(lines: Iterable[str]) -> str:
 
 
 def _numeric_share(line: str, delimiter: str) -> float:
+    if delimiter not in line and not (delimiter == SPACES and "\t" in line):
+        return 0.0
     cells = [cell for cell in split(line, delimiter) if cell]
     words = [cell for cell in cells if is_word(cell)]
     # Cutting "1,5 2,5" at its commas leaves "5 2": two numbers in a cell mean the wrong cut.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from rheoid.errors import InputError
 from rheoid.readers import damage, numbers, units
-from rheoid.readers.cells import GROUPED, decimal_mark, is_missing, is_number
+from rheoid.readers.cells import GROUPED, decimal_mark, is_missing, is_number, masked
 from rheoid.readers.headers import Header, find_header, known, names_columns
 from rheoid.readers.numbers import Rows
-from rheoid.readers.sheets import SPACES, Sheet, Sort
+from rheoid.readers.sheets import SPACES, Sheet, Sort, split_columns
 from rheoid.readers.sides import side_by_side
 
 __all__ = ["FEWEST_ROWS", "Rows", "Table", "find_tables"]
@@ -43,7 +43,9 @@ class Table:
 
 
 class _Outline(NamedTuple):
-    """A table before its numbers are read. `sample` is some of its cells, column by column."""
+    """A table before its numbers are read. `sample` is the text of some of its rows, and
+    `forms` their cells, `masked`, column by column.
+    """
 
     header: Header
     rows: Rows
@@ -51,20 +53,21 @@ class _Outline(NamedTuple):
     reach: int
     above: list[str]
     preamble: list[list[str]]
-    sample: list[tuple[str, ...]]
+    sample: bytes
+    forms: list[tuple[str, ...]]
 
 
 def find_tables(sheet: Sheet, file: str) -> Iterator[Table]:
     """Each run of numeric rows up to the next header. Blank rows and remarks do not end one."""
     outlines = list(_outlines(sheet))
-    sample = [column for outline in outlines for column in outline.sample]
+    forms = [column for outline in outlines for column in outline.forms]
     # A spreadsheet damages a whole sheet, though only one of its tables may show it.
-    moved = {mark: damage.marks_moved(sample, mark) for mark in ".,"}
+    moved = {mark: damage.marks_moved(forms, mark) for mark in ".,"}
     for outline in outlines:
         place = f"{', '.join(filter(None, (file, sheet.name)))}, from row {outline.rows[0] + 1}"
         style = _style(outline, sheet.delimiter, moved, place)
         columns, labels = _read(sheet, outline, style, place)
-        header, rows, _, _, above, preamble, _ = outline
+        header, rows, _, _, above, preamble, *_ = outline
         rows += 1
         table = Table(sheet.name, header, columns, rows, above, preamble, labels)
         yield from side_by_side(table)
@@ -91,9 +94,10 @@ def _outlines(sheet: Sheet) -> Iterator[_Outline]:
             continue
         titles = lines[: header.start]
         preamble = earlier[: len(earlier) - len(lines) + len(titles)]
-        sample = zip_longest(*map(sheet.split, rows[:: len(rows) // _SAMPLE + 1]), fillvalue="")
+        sample = sheet.text(rows[:: len(rows) // _SAMPLE + 1])
+        forms = split_columns(masked(sample), sheet.delimiter)
         width = max(width, len(header.names))
-        yield _Outline(header, rows, width, reach, titles, preamble, list(sample))
+        yield _Outline(header, rows, width, reach, titles, preamble, sample, forms)
 
 
 def _usual(counts: NDArray[np.int32], rows: Rows) -> int:
@@ -144,14 +148,15 @@ def _heads(sheet: Sheet, row: int, reach: int, first: set[str]) -> bool:
 
 
 def _style(outline: _Outline, delimiter: str, moved: dict[str, bool], place: str) -> numbers.Style:
-    sample = [cell for column in outline.sample for cell in column]
-    if not (decimal := decimal_mark(sample, delimiter)):
+    forms = list(chain(*outline.forms))
+    if not (decimal := decimal_mark(forms, delimiter)):
+        sample = chain(*split_columns(outline.sample, delimiter))
         example = next(cell for cell in sample if "," in cell and is_number(cell))
         raise InputError(
             f"{place}: the comma in {example} could mark decimals or thousands. "
             "Save the numbers with decimal points and no thousands separators."
         )
-    cells = sample + [cell for line in outline.preamble for cell in line]
+    cells = set(chain(forms, *outline.preamble))
     groups = any(match[3] and match[2] in ".," for match in map(GROUPED.fullmatch, cells) if match)
     return numbers.Style(delimiter, decimal, groups and not moved[decimal], moved[decimal])
 

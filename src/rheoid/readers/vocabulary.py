@@ -66,6 +66,7 @@ class Meaning(NamedTuple):
     unit: str | None
 
 
+@lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """A name without the differences that do not matter."""
     plain = unicodedata.normalize("NFKD", name.translate(_MARKS)).translate(_MARKS)
