@@ -253,3 +253,8 @@ def test_the_real_resaved_export(data):
     ratio = stress / (strain / 100 * np.hypot(storage, loss))
     assert np.isfinite(ratio).sum() > 100 and table.columns[4].damaged.any()
     assert_allclose(ratio[np.isfinite(ratio)], 1, rtol=0.01)
+
+
+def test_bars_divide_numbers_with_decimal_commas(write):
+    (table,) = tables(write("Time (s)|Strain (%)\n0,5|1,25\n1,5|2,25\n2,5|3,25\n"))
+    assert_allclose(values(table), [[0.5, 1.25], [1.5, 2.25], [2.5, 3.25]])

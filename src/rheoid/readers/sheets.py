@@ -18,7 +18,7 @@ from rheoid.readers.shapes import blocks, decode, survey
 
 SPACES = " "
 COMMENT = re.compile(r"\s*\"?(?:#+(?!N/A|[A-Z/0]+[!?]|#*[,;\t]\s*[-\d])|//|%(?= *\w))")
-_DELIMITERS = ("\t", ";", ",", "|", SPACES)
+_DELIMITERS = ("\t", ";", "|", ",", SPACES)
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _WRAPPED_CELL = re.compile(
     rb'"(?<![^,;\t\n\xbf]")(?:[^"\n]|""){0,200}\n(?:[^"]|""){0,200}"(?![^,;\t\r\n])'
