@@ -1,13 +1,14 @@
 """Least squares on a Fourier basis at any phases, in linear time and with no design matrix."""
 
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 from math import isqrt
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg.lapack import ztrtri
+from scipy.linalg.lapack import dtrtri
 
 from rheoid.measurements import Array
 from rheoid.signals.harmonics import Complex
@@ -59,7 +60,7 @@ class Phases:
     def moments(self) -> Complex:
         """The sum of z^k for k from -2 top to 2 top, to be indexed by k itself."""
         total = sum(
-            np.vstack([coarse, coarse * (coarse[-1] * coarse[1])]) @ fine.T
+            np.concatenate([coarse, coarse * (coarse[-1] * coarse[1])]) @ fine.T
             for _, coarse, fine in self._tables()
         )
         positive = np.ravel(total)[: 2 * self.top + 1]
@@ -67,35 +68,49 @@ class Phases:
 
 
 class Basis:
-    """A constant, and as many of the rising `orders` as the phases determine well."""
+    """A constant, and as many of the rising `orders` as the phases determine well.
+
+    The terms are Hartley's, cos + sin of k phase for k = 0, 1, -1, 2, -2, ..., which are real.
+    """
 
     def __init__(self, phases: Phases, orders: Orders) -> None:
         samples = len(phases.turn)
         orders = orders[: max(1, int(MOST_UNKNOWNS * samples - 1) // 2)]
-        signed = np.append(0, np.column_stack([orders, -orders]))
-        gram = phases.moments[signed - signed[:, None]]
+        signed = np.zeros(2 * len(orders) + 1, int)
+        signed[1::2], signed[2::2] = orders, -orders
+        moments, column = phases.moments, signed[:, None]
+        gram = moments.real[signed - column] + moments.imag[signed + column]
         # The ridge only lets aliased orders through the factorisation; they are cut below.
-        ridge = 1e-13 * samples * np.eye(len(signed))
-        root = ztrtri(np.linalg.cholesky(gram + ridge), lower=True)[0]
+        gram.flat[:: len(signed) + 1] += 1e-13 * samples
+        root = dtrtri(np.linalg.cholesky(gram), lower=True)[0]
         # A leading block of this inverse factor belongs to a shorter series, so one serves all.
-        variance = np.cumsum(np.sum(np.abs(root) ** 2, axis=1)) / np.arange(1, len(signed) + 1)
+        variance = (root**2).sum(axis=1).cumsum() / np.arange(1, len(signed) + 1)
         count = np.argmin(np.append(variance[2::2] <= MOST_INFLATION * variance[2], False))
         self.phases = phases
         self.orders = orders[:count]
         self._root = root[: 2 * count + 1, : 2 * count + 1]
 
+    def first(self, count: int) -> Self:
+        """The basis of the lowest `count` orders."""
+        shorter = copy(self)
+        shorter.orders = self.orders[:count]
+        shorter._root = self._root[: 2 * count + 1, : 2 * count + 1]
+        return shorter
+
     @property
     def variances(self) -> Array:
         """Of each order's real or imaginary part, under white noise of unit variance."""
-        return 2 * np.sum(np.abs(self._root[:, 1::2]) ** 2, axis=0)
+        terms = (self._root**2).sum(axis=0)
+        return terms[1::2] + terms[2::2]
 
     def solve(self, sums: Complex) -> Complex:
         """From a signal's `Phases.sums`, its coefficients, indexed by order with the mean at 0."""
-        paired = np.column_stack([sums[self.orders].conj(), sums[self.orders]])
-        solution = self._root.conj().T @ (self._root @ np.append(sums[0], paired))
+        # Times 1 + i, a conjugate sum's two parts are the sums of the terms k and -k, and back.
+        paired = (sums[self.orders].conj() * (1 + 1j)).view(float)
+        solution = (self._root @ np.concatenate([sums[:1].real, paired])) @ self._root
         coefficients = np.zeros(self.orders[-1] + 1, complex)
-        coefficients[0] = solution[0].real
-        coefficients[self.orders] = 2 * solution[1::2]
+        coefficients[0] = solution[0]
+        coefficients[self.orders] = solution[1:].view(complex) * (1 - 1j)
         return coefficients
 
     def fit(self, values: Array) -> tuple[Complex, Array]:

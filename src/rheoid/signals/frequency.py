@@ -101,8 +101,9 @@ def _strongest_tone(time: Array, values: Array) -> float:
             np.add.reduceat(x, starts) / np.diff(starts, append=size) for x in (place, even)
         )
         trials = np.arange(0.05, 3.5, 0.025)
-        angle = 2 * np.pi * np.outer(trials, place)
-        waves = np.array([np.cos(angle), np.sin(angle)])
+        turn = np.exp(2j * np.pi * 0.025 * place)  # whose powers are cheaper than sines
+        turns = turn * np.tile(turn, (len(trials), 1)).cumprod(axis=0)
+        waves = np.array([turns.real, turns.imag])
         waves -= waves.mean(axis=2, keepdims=True)
         # About the record's middle, cosine and sine are orthogonal.
         cycles = trials[np.argmax(np.sum((waves @ even) ** 2 / np.sum(waves**2, axis=2), axis=0))]

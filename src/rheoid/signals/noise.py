@@ -1,5 +1,6 @@
 """The level of the noise near given frequencies, from what a fit leaves behind."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -28,8 +29,7 @@ def noise_level(residual: Array, fitted: Array, wanted: Array) -> Array:
     if size % 2 == 0:
         power[-1] /= 2
         weight[-1] /= 2
-    starts = np.unique((np.geomspace(1, len(power) / 2 + 1, 32)[:-1] - 1).astype(int)) * 2
-    centres = (starts + 1 + np.append(starts[1:], len(power))) / 2
+    starts, memories, shapes = _bands(size)
 
     def band(frequency: Array) -> np.ndarray:
         return np.maximum(np.searchsorted(starts + 0.5, _fold(frequency, size)) - 1, 0)
@@ -38,12 +38,19 @@ def noise_level(residual: Array, fitted: Array, wanted: Array) -> Array:
     bins -= np.bincount(band(fitted), minlength=len(starts))
     energy = np.add.reduceat(power, starts) + np.finfo(float).tiny ** 0.5
 
-    memories = 1 - np.geomspace(1, min(1, 2 * np.pi / size), 40)
-    shapes = _red(memories[:, None], centres / size)
     cost = bins.sum() * np.log((energy / shapes).sum(axis=1)) + np.log(shapes) @ bins
     best = np.argmin(cost + SLOPE_PENALTY * (memories > 0))
     levels = _steps(energy / shapes[best], bins)
     return levels[band(wanted)] * _red(memories[best], wanted / size)
+
+
+@lru_cache(maxsize=64)
+def _bands(size: int) -> tuple[np.ndarray, Array, Array]:
+    """The first bin of each band, the AR(1) memories to try, and their spectra in the bands."""
+    starts = np.unique((np.geomspace(1, size // 2 / 2 + 1, 32)[:-1] - 1).astype(int)) * 2
+    centres = (starts + 1 + np.append(starts[1:], size // 2)) / 2
+    memories = 1 - np.geomspace(1, min(1, 2 * np.pi / size), 40)
+    return starts, memories, _red(memories[:, None], centres / size)
 
 
 def _fold(frequency: Array, size: int) -> Array:
@@ -58,7 +65,8 @@ def _steps(energy: Array, bins: Array) -> Array:
     """Each band's level under the likeliest partition into runs of one level."""
     bands = len(bins)
     # Summed afresh from each start, because levels can differ by more than a float's precision.
-    run_energy, run_bins = (np.triu(np.tile(x, (bands, 1))).cumsum(axis=1) for x in (energy, bins))
+    onwards = np.arange(bands) >= np.arange(bands)[:, None]
+    run_energy, run_bins = (np.where(onwards, x, 0).cumsum(axis=1) for x in (energy, bins))
     allowed = run_bins >= min(FEWEST_BINS, bins.sum())
     cost = np.full((bands, bands), np.inf)
     cost[allowed] = run_bins[allowed] * np.log(run_energy[allowed] / run_bins[allowed])

@@ -11,7 +11,7 @@ from rheoid.signals.frequency import find_frequency
 from rheoid.signals.harmonics import SIGNIFICANCE, Harmonics
 from rheoid.signals.rest import MOST_DRIFT, starts_from_rest
 from rheoid.signals.sampling import TWO_CYCLES, count_cycles, last_cycles, spikes
-from rheoid.signals.series import fit_series
+from rheoid.signals.series import Fit
 from rheoid.signals.survey import Control, find_control, survey
 
 FEWEST_CYCLES = 0.935
@@ -89,11 +89,10 @@ def find_oscillation(
     if from_rest and short and count_cycles(time, frequency) < 1.05:
         settled = False
 
-    fits = surveys[0].series, surveys[1].series
-    if fewest or not short or window != last_cycles(time, frequency, 1):
-        fits = fit_series(
-            time[window], strain[window], stress[window], frequency, creep=creep, fewest=fewest
-        )
+    fit = surveys[0].fit
+    if not short or window != last_cycles(time, frequency, 1):
+        fit = Fit(time[window], strain[window], stress[window], frequency, creep=creep)
+    fits = fit.series(fewest)
     _check_both_oscillate(waveform, fits[0].harmonics, fits[1].harmonics, closed)
     return Oscillation(
         angular_frequency=frequency,

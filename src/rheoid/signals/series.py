@@ -26,29 +26,29 @@ class Series:
     centre: float
 
 
-def fit_series(
-    time: Array,
-    strain: Array,
-    stress: Array,
-    angular_frequency: float,
-    *,
-    creep: bool,
-    fewest: int = 0,
-) -> tuple[Series, Series]:
-    """Both signals, to the same number of harmonics. `creep` lets the strain drift steadily."""
-    centre = float(time[0] + time[-1]) / 2
-    cycles = count_cycles(time, angular_frequency)
-    phases = Phases(angular_frequency * (time - centre), MOST_HARMONICS)
-    widest = Basis(phases, np.arange(1, MOST_HARMONICS + 1))
-    signals = (
-        _Signal(widest, strain, cycles, time - centre if creep else None),
-        _Signal(widest, stress, cycles, None),
-    )
-    # Two past the last that stands out, so that the tail is seen to sink into the noise.
-    count = max(FEWEST_HARMONICS, fewest, *(signal.last_significant + 2 for signal in signals))
-    basis = Basis(phases, widest.orders[:count]) if count < len(widest.orders) else widest
-    first, second = (signal.series(basis, angular_frequency, centre) for signal in signals)
-    return first, second
+class Fit:
+    """Both signals, ready to give series of any length. `creep` lets the strain drift steadily."""
+
+    def __init__(
+        self, time: Array, strain: Array, stress: Array, angular_frequency: float, *, creep: bool
+    ) -> None:
+        self._frequency = angular_frequency
+        self._centre = float(time[0] + time[-1]) / 2
+        cycles, ramp = count_cycles(time, angular_frequency), time - self._centre
+        phases = Phases(angular_frequency * ramp, MOST_HARMONICS)
+        self._widest = Basis(phases, np.arange(1, MOST_HARMONICS + 1))
+        self._signals = (
+            _Signal(self._widest, strain, cycles, ramp if creep else None),
+            _Signal(self._widest, stress, cycles, None),
+        )
+
+    def series(self, fewest: int = 0) -> tuple[Series, Series]:
+        """Strain and stress, to the same number of harmonics."""
+        # Two past the last that stands out, so that the tail is seen to sink into the noise.
+        needed = max(signal.last_significant for signal in self._signals) + 2
+        basis = self._widest.first(max(FEWEST_HARMONICS, fewest, needed))
+        first, second = (s.series(basis, self._frequency, self._centre) for s in self._signals)
+        return first, second
 
 
 class _Signal:
@@ -75,12 +75,13 @@ class _Signal:
         size = np.abs(coefficients[1:]) / np.sqrt(widest.variances)
         total = self.values @ self.values
         left = max(total - (coefficients @ self.sums[: len(coefficients)]).real, 1e-15 * total)
-        held = orders[: self._last(size, np.sqrt(left / (len(values) - 2 * len(orders) - 1)))]
+        held = widest.first(self._last(size, np.sqrt(left / (len(values) - 2 * len(orders) - 1))))
+        fitted = held.orders
         if cycles < TWO_CYCLES:
-            held = _without_noisy_evens(held, size)
+            held = Basis(phases, fitted := _without_noisy_evens(fitted, size))
         # Harmonics that are only noise stay in the residual, where they help to measure it.
-        residual = self.values - phases.series(Basis(phases, held).solve(self.sums))
-        levels = noise_level(residual, held * np.float64(cycles), np.append(1, orders * cycles))
+        residual = self.values - phases.series(held.solve(self.sums))
+        levels = noise_level(residual, fitted * np.float64(cycles), np.append(1, orders * cycles))
         self.creep_variance *= levels[0]
         self.levels = levels[1:]
         self.last_significant = self._last(size, np.sqrt(self.levels))

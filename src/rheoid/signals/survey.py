@@ -10,7 +10,7 @@ from rheoid.signals.basis import Phases
 from rheoid.signals.harmonics import SIGNIFICANCE
 from rheoid.signals.repeats import Repeats
 from rheoid.signals.sampling import TWO_CYCLES, count_cycles, last_cycles
-from rheoid.signals.series import Series, fit_series
+from rheoid.signals.series import Fit, Series
 
 Control: TypeAlias = Literal["strain", "stress"]
 
@@ -25,6 +25,7 @@ class Survey:
     """One signal: the series of its last cycles, and how the whole record departs from that."""
 
     time: Array
+    fit: Fit
     series: Series
     residual: Array
     last_rms: float
@@ -93,7 +94,8 @@ def survey(
     cycles = count_cycles(time, frequency)
     short = cycles < TWO_CYCLES
     late = last_cycles(time, frequency, 1 if short else max(2, cycles // 2))
-    fits = fit_series(time[late], strain[late], stress[late], frequency, creep=creep)
+    fit = Fit(time[late], strain[late], stress[late], frequency, creep=creep)
+    fits = fit.series()
     centre, count = fits[0].centre, len(fits[0].harmonics.coefficients)
     phases = Phases(frequency * (time - centre), count)
     shift = np.exp(1j * frequency * centre) ** np.arange(count + 1)
@@ -107,7 +109,7 @@ def survey(
         last_rms = float(level[last_cycles(time, frequency, 1)].std()) or series.harmonics.rms
         period = (1 if short else 2) * np.pi / frequency
         repeats = Repeats(time, residual, period, mirrored=short, level=not creeps)
-        surveys.append(Survey(time, series, residual, last_rms, short, repeats))
+        surveys.append(Survey(time, fit, series, residual, last_rms, short, repeats))
     return surveys[0], surveys[1]
 
 
