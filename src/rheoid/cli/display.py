@@ -71,7 +71,7 @@ def show_result(result: "Identification", paths: Sequence[Path]) -> None:
         "model", "weight", "nrmse", "worst", "parameters (90% interval)", box=None, pad_edge=False
     )
     for each in result.ranking:
-        parameters = "\n".join(_parameter(name, value) for name, value in each.parameters.items())
+        parameters = "\n".join(parameter_text(name, value) for name, value in each.parameters.items())
         name = each.model + " (tied)" * each.tied
         table.add_row(
             name, f"{each.weight:.3f}", f"{each.nrmse:.4f}", f"{each.worst_nrmse:.4f}", parameters
@@ -96,7 +96,7 @@ def show_result(result: "Identification", paths: Sequence[Path]) -> None:
     console.print(f"\nWrote {', '.join(map(str, paths))}")
 
 
-def _parameter(name: str, estimate: "Estimate") -> str:
+def parameter_text(name: str, estimate: "Estimate") -> str:
     remarks = ", not identified" * (not estimate.identified)
     remarks += f", at {estimate.at_bound} bound" if estimate.at_bound else ""
     return f"{name} {estimate.value:.3g} ({estimate.low:.3g} to {estimate.high:.3g}){remarks}"

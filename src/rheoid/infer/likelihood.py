@@ -16,6 +16,16 @@ SIZES = np.geomspace(1e-5, 3, 34)
 SCATTER = 0.6  # of the log of a test's size about the common one
 OUTLIER = 0.05  # the prior chance that a test is bad
 EXACT = 0.3  # the prior chance that the model's error is far below the noise
+STRONG = 0.1  # a harmonic of this share of the fundamental is as hard to predict
+
+
+def harmonic_error(sizes: Array) -> Array:
+    """A model's error in each part of each harmonic, for a relative error in stress of about 1.
+
+    It falls off with order, though more slowly than the harmonics do.
+    """
+    envelope = np.maximum.accumulate(sizes[..., ::-1], axis=-1)[..., ::-1]
+    return np.sqrt(np.minimum(envelope / STRONG, sizes[..., :1]) * sizes[..., :1] / 2)
 
 
 def _priors() -> tuple[Array, Array]:

@@ -17,7 +17,7 @@ SHORTEST = 0.3  # seconds: in a briefer start-up, the motor is still acceleratin
 def waveforms(
     fluid: Fluid, flow: Flow, rate: float, strain: float, frequencies: tuple[float, float]
 ) -> Iterator[Plan]:
-    """Oscillations about the fluid's own time scale, each as large as this rate and strain allow."""
+    """Oscillations about the fluid's time scale, each as large as this rate and strain allow."""
     time, shear = float(fluid.mean_relaxation_time), flow == "shear"
     deborah = np.array([0.1, 0.3, 1, 3, 10, 30] if shear else [0.3, 1.5, 8])
     for frequency in np.clip([_tidy(each) for each in deborah / time], *frequencies):

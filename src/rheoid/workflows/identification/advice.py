@@ -46,7 +46,7 @@ def within(limits: Limits, flagged: bool) -> str:
         f"{limits.max_stress:.10g} Pa and {limits.max_duration:g} s; in extension, {rates}"
         f"Hencky strain {limits.max_hencky_strain:g} and {limits.max_tensile_stress:.10g} Pa."
         + " Tests like those that the fit misses are ruled out." * flagged
-        + " Gains suppose the noise and model error of the tests so far."
+        + " Gains suppose the errors seen so far: a new error in gap or loading will lessen them."
     )
 
 
