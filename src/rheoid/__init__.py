@@ -14,9 +14,15 @@ if TYPE_CHECKING:
     from rheoid.readers import read
     from rheoid.report.saving import save
     from rheoid.results import Identification, Laos, Material
+    from rheoid.results.estimates import Estimates
+    from rheoid.results.estimator import Estimator
+    from rheoid.results.reproduction import Reproduction
+    from rheoid.workflows.estimation.applying import estimate
+    from rheoid.workflows.estimation.training import train
     from rheoid.workflows.identification import identify
     from rheoid.workflows.inspection import inspect
     from rheoid.workflows.laos import laos
+    from rheoid.workflows.reproduction import reproduce
 
 _HOMES = {
     "errors": ["InputError", "SimulationWarning"],
@@ -25,11 +31,19 @@ _HOMES = {
     "readers": ["read"],
     "report.saving": ["save"],
     "results": ["Identification", "Laos", "Material"],
+    "results.estimates": ["Estimates"],
+    "results.estimator": ["Estimator"],
+    "results.reproduction": ["Reproduction"],
+    "workflows.estimation.applying": ["estimate"],
+    "workflows.estimation.training": ["train"],
     "workflows.identification": ["identify"],
     "workflows.inspection": ["inspect"],
     "workflows.laos": ["laos"],
+    "workflows.reproduction": ["reproduce"],
 }
 __all__ = [
+    "Estimates",
+    "Estimator",
     "FlowCurve",
     "Fluid",
     "FrequencySweep",
@@ -38,16 +52,20 @@ __all__ = [
     "InputError",
     "Laos",
     "Material",
+    "Reproduction",
     "SimulationWarning",
     "Startup",
     "Waveform",
+    "estimate",
     "identify",
     "inspect",
     "laos",
     "load_models",
     "read",
+    "reproduce",
     "save",
     "simulate",
+    "train",
 ]
 
 

@@ -6,10 +6,13 @@ from typing import Annotated
 
 import typer
 
+from rheoid.cli.estimate import estimate
 from rheoid.cli.identify import demo, identify
 from rheoid.cli.inspect import inspect
 from rheoid.cli.laos import laos
+from rheoid.cli.reproduce import reproduce
 from rheoid.cli.simulate import simulate
+from rheoid.cli.train import train
 from rheoid.errors import InputError
 
 app = typer.Typer(
@@ -19,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, inspect, laos, identify, simulate):
+for command in (demo, inspect, laos, identify, train, estimate, simulate, reproduce):
     app.command()(command)
 
 

@@ -71,7 +71,9 @@ def show_result(result: "Identification", paths: Sequence[Path]) -> None:
         "model", "weight", "nrmse", "worst", "parameters (90% interval)", box=None, pad_edge=False
     )
     for each in result.ranking:
-        parameters = "\n".join(parameter_text(name, value) for name, value in each.parameters.items())
+        parameters = "\n".join(
+            parameter_text(name, value) for name, value in each.parameters.items()
+        )
         name = each.model + " (tied)" * each.tied
         table.add_row(
             name, f"{each.weight:.3f}", f"{each.nrmse:.4f}", f"{each.worst_nrmse:.4f}", parameters

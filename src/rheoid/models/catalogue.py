@@ -2,7 +2,7 @@
 
 import runpy
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rheoid.errors import InputError
@@ -51,3 +51,18 @@ def find_model(model: str | FluidModel, own: Iterable[FluidModel] = ()) -> Fluid
             f"No model is called '{model}'. Choose from {', '.join(known)}, "
             "or give the file that defines it with --model-file."
         ) from None
+
+
+def choose_models(
+    models: str | FluidModel | Iterable[str | FluidModel] | None, files: Sequence[str | Path]
+) -> list[FluidModel]:
+    """The models named, as in "lptt,eptt"; by default, all built-in ones and those in `files`."""
+    own = [model for file in files for model in load_models(file)]
+    if models is None:
+        models = [*BUILT_IN.values(), *own]
+    elif isinstance(models, str | FluidModel):
+        models = models.strip(", ").split(",") if isinstance(models, str) else [models]
+    chosen = list(dict.fromkeys(find_model(model, own) for model in models))
+    if not chosen or len({model.name for model in chosen}) < len(chosen):
+        raise InputError("Give at least one model, and no two with the same name.")
+    return chosen

@@ -1,21 +1,45 @@
 """A result's files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from rheoid.report import identify, laos, laos_tables
+from rheoid.errors import InputError
+from rheoid.report import estimates, identify, laos, laos_tables, reproduction
 from rheoid.results import Identification, Laos
+from rheoid.results.estimates import Estimates
+from rheoid.results.estimator import Estimator
 from rheoid.results.folder import write_files
+from rheoid.results.reproduction import Reproduction
+
+Result = Identification | Laos | Estimates | Reproduction | Estimator | Sequence[Estimator]
 
 FILES = "result.json", "material.json", "report.html"
 LAOS_FILES = "result.json", "measures.csv", "harmonics.csv", "cycles.csv", "report.html"
 
 
-def save(
-    result: Identification | Laos, folder: str | Path, *, overwrite: bool = False
-) -> list[Path]:
-    """Write result.json, report.html and the result's other files, and return their paths."""
-    files = _laos(result) if isinstance(result, Laos) else _identification(result)
+def save(result: Result, folder: str | Path, *, overwrite: bool = False) -> list[Path]:
+    """Write a result's files, as its command does, and return their paths."""
+    match result:
+        case Identification():
+            files = _identification(result)
+        case Laos():
+            files = _laos(result)
+        case Estimates():
+            files = estimates.files(result)
+        case Reproduction():
+            files = reproduction.files(result)
+        case _:
+            trained = [result] if isinstance(result, Estimator) else result
+            files = {estimator_file(e.model): e.model_dump_json(indent=1) for e in trained}
+            if len(files) < len(trained):
+                raise InputError(
+                    "Two estimators would share a file. Save them to separate folders."
+                )
     return write_files(folder, files, overwrite)
+
+
+def estimator_file(model: str) -> str:
+    return "".join(c if c.isalnum() else "-" for c in model.lower()) + ".json"
 
 
 def _identification(result: Identification) -> dict[str, str]:

@@ -1,19 +1,30 @@
 """A trained estimator: what it is for, how good it is, and its numbers."""
 
-import base64
-import zlib
+from functools import cached_property
 from typing import Literal, Self
 
-import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from rheoid.infer.estimators.atlas import Atlas
+from rheoid.infer.estimators.forest import Forest
+from rheoid.infer.estimators.ranges import Ranges
+from rheoid.results.packed import Packed
 from rheoid.results.stored import Stored
 
 
 class Range(Stored):
+    """`closed` says of each end that no material lies beyond it."""
+
     low: float
     high: float
     log: bool = False
+    closed: tuple[bool, bool] = False, False
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if self.low >= self.high or (self.log and self.low <= 0):
+            raise ValueError("low must be under high, and over 0 in a logarithmic range")
+        return self
 
 
 class PipkinPoint(Stored):
@@ -27,6 +38,10 @@ class PipkinPoint(Stored):
     def strain(self) -> float:
         return self.weissenberg / self.deborah
 
+    def __str__(self) -> str:
+        kind = "shear" if self.flow == "shear" else "planar extension"
+        return f"{kind} at De {self.deborah:g}, Wi {self.weissenberg:g}"
+
 
 class Protocol(Stored):
     """The tests that every sample is given.
@@ -38,6 +53,101 @@ class Protocol(Stored):
 
     kind: Literal["laos"] = "laos"
     tests: list[PipkinPoint] = Field(min_length=1)
-    spectrum: list[tuple[PositiveFloat, PositiveFloat]] = [(1.0, 1.0)]
+    spectrum: list[tuple[PositiveFloat, PositiveFloat]] = Field(default=[(1.0, 1.0)], min_length=1)
     radius_fraction: PositiveFloat | None = None
     order: int = Field(default=21, ge=1)
+
+
+class Linear(Stored):
+    """A material's mean relaxation time and zero-shear viscosity."""
+
+    relaxation_time: PositiveFloat
+    viscosity: PositiveFloat
+    temperature: PositiveFloat | None = None
+
+
+class Setting(Stored):
+    """A test of the protocol, as set on the instrument."""
+
+    flow: Literal["shear", "planar"]
+    angular_frequency: PositiveFloat
+    strain: PositiveFloat
+
+
+class Score(Stored):
+    """On fresh simulations: the R2 of the estimates, and how often the intervals held the truth."""
+
+    r2: float
+    coverage: float
+
+
+class Parameter(Stored):
+    """`levels` are the quantiles that give an interval which covers 90%.
+
+    The `clean` score is with no noise or errors. `importance` is the R2 that a forest loses when
+    each feature is shuffled.
+    """
+
+    range: Range
+    levels: tuple[float, float] = 0.05, 0.95
+    clean: Score | None = None
+    noisy: Score | None = None
+    importance: list[float] | None = None
+
+
+class Estimator(Stored):
+    """The first of `parameters` is the solvent's share of the viscosity.
+
+    A sample's Deborah numbers may be off the protocol's by `window`. `noise` and `error` are those
+    of the `noisy` scores. `unsimulated` is the share of the ranges where the model has no cycle.
+    """
+
+    format: Literal[1] = 1
+    method: Literal["atlas", "forest"]
+    model: str
+    title: str
+    equation: list[str]
+    protocol: Protocol
+    reference: Linear | None = None
+    window: PositiveFloat
+    noise: NonNegativeFloat
+    error: NonNegativeFloat
+    parameters: dict[str, Parameter] = Field(min_length=1)
+    unsimulated: float = 0.0
+    options: dict[str, int]
+    seed: int
+    version: str
+    arrays: dict[str, Packed] = Field(repr=False)
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        return Ranges({name: each.range for name, each in self.parameters.items()})
+
+    @cached_property
+    def core(self) -> Atlas | Forest:
+        arrays = {name: each.unpack() for name, each in self.arrays.items()}
+        return {"atlas": Atlas, "forest": Forest}[self.method](**arrays)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        features, count = len(self.protocol.tests) * (self.protocol.order + 1), len(self.parameters)
+        try:
+            core = self.core
+        except (TypeError, IndexError):
+            raise ValueError(f"the arrays are not those of the {self.method} method") from None
+        if isinstance(core, Atlas):
+            fits = (core.terms.shape[1], core.centres.shape[1]) == (features + 3, count + 3)
+        else:
+            fits = core.feature.max() < features and len(core.roots) == count
+        if not fits:
+            raise ValueError("the arrays do not suit the protocol and the parameters")
+        return self
+
+    def settings(self, relaxation_time: float | None = None) -> list[Setting]:
+        """What to set on the instrument for this relaxation time, or for the reference's."""
+        time = relaxation_time or (self.reference and self.reference.relaxation_time)
+        return [
+            Setting(flow=test.flow, angular_frequency=test.deborah / time, strain=test.strain)
+            for test in self.protocol.tests
+            if time
+        ]

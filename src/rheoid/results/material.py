@@ -1,6 +1,7 @@
 """A fluid model with numbers in it: material.json."""
 
-from typing import TYPE_CHECKING, Any, Literal
+import math
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -23,6 +24,33 @@ class Estimate(Stored):
     @classmethod
     def _from_number(cls, given: Any) -> Any:
         return {"value": given} if isinstance(given, int | float) else given
+
+    @classmethod
+    def within(
+        cls,
+        ends: tuple[float, float],
+        log: bool,
+        closed: tuple[bool, bool],
+        *,
+        low: float,
+        value: float,
+        high: float,
+    ) -> Self:
+        """Judge an interval by the `ends` of the search, each `closed` if nothing lies beyond.
+
+        Identified means within a factor of three or, on a linear scale, a third of the range.
+        """
+        first, start, end, last = map(math.log if log else float, (ends[0], low, high, ends[1]))
+        width = end - start
+        narrow = width < (math.log(3) if log else (last - first) / 3)
+        lower, upper = (
+            gap <= 0.1 * width and width < (last - first) / 2 for gap in (start - first, last - end)
+        )
+        # A value held back by the edge of the search, not by physics, could lie anywhere beyond it.
+        cut_off = (lower and not closed[0]) or (upper and not closed[1])
+        at_bound = "lower" if lower else "upper" if upper else None
+        fields = {"value": value, "low": low, "high": high, "at_bound": at_bound}
+        return cls.model_validate(fields | {"identified": narrow and not cut_off})
 
 
 class Mode(Stored):

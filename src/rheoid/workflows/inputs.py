@@ -18,15 +18,15 @@ Item: TypeAlias = Any
 Data: TypeAlias = Item | Iterable[Item]
 
 SAME_TEMPERATURE = 1.0  # kelvin
+# The readers' notes that bear on trust in a result.
+DOUBTS = "columns_disagree", "numbers_damaged", "not_from_rest", "test_skipped", "temperature_drift"
 
 
 def gather(
     data: Data, columns: Sequence[str], select: Sequence[str] = ()
 ) -> tuple[list[Measurement], list[Input]]:
     """The records given, and those selected from the files and tables given; each file's hash."""
-    items = [data] if _is_item(data) or not isinstance(data, Iterable) else list(data)
-    if not items or not all(map(_is_item, items)):
-        raise InputError("Give file paths, data frames, or records such as rheoid.Waveform.")
+    items = as_items(data)
     records = [item for item in items if isinstance(item, Measurement)]
     if sources := [item for item in items if not isinstance(item, Measurement)]:
         from rheoid.readers import read_all
@@ -34,15 +34,25 @@ def gather(
         records += read_all(sources, columns, select)
     inputs: dict[str, Input] = {}
     for path in (Path(item) for item in items if isinstance(item, str | os.PathLike)):
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if digest in inputs:
+        if (digest := (marked := fingerprint(path)).sha256) in inputs:
             raise InputError(
                 f"{path.name}: the same data as {inputs[digest].file}, which would count twice. "
                 "Give it once."
             )
-        inputs[digest] = Input(file=path.name, sha256=digest)
+        inputs[digest] = marked
     return records, list(inputs.values())
+
+
+def as_items(data: Data) -> list[Item]:
+    items = [data] if _is_item(data) or not isinstance(data, Iterable) else list(data)
+    if not items or not all(map(_is_item, items)):
+        raise InputError("Give file paths, data frames, or records such as rheoid.Waveform.")
+    return items
+
+
+def fingerprint(path: Path) -> Input:
+    with path.open("rb") as file:
+        return Input(file=path.name, sha256=hashlib.file_digest(file, "sha256").hexdigest())
 
 
 def file_names(records: Iterable[Measurement]) -> str:

@@ -13,3 +13,5 @@ RANGES = {
         "beta_ccr": Range(low=1e-3, high=1, log=True),  # printed as from 0, which no log reaches
     },
 }
+FORESTS = {"lptt": (10, 100), "eptt": (10, 100), "rolie-poly": (20, 200)}  # depth and trees
+GRID = (6, 8, 10, 20), (50, 75, 100, 200)

@@ -11,6 +11,7 @@ from rheoid.simulate.geometry import radial_rule
 from rheoid.simulate.modes import Modes
 from rheoid.simulate.periodic import cycle_run, whole_cycle
 from rheoid.simulate.response import TOLERANCE
+from rheoid.workflows.estimation.features import as_features
 
 POINTS = 256
 
@@ -54,8 +55,7 @@ def cycles(
 def chebyshev(stress: Array, order: int) -> Array:
     """Features[sample] of `cycles`: e_1, v_1, e_3, v_3 and so on, for one test after another."""
     odd = np.fft.rfft(stress)[..., 1 : order + 1 : 2] * (2 / stress.shape[-1])
-    elastic = -odd.imag * (-1) ** np.arange(odd.shape[-1])
-    return np.stack([elastic, odd.real], axis=-1).reshape(len(stress), -1)
+    return as_features(odd).reshape(len(stress), -1)
 
 
 def converged_order(stress: Array, tolerance: float = 1e-4) -> int:

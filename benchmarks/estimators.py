@@ -1,0 +1,156 @@
+"""The trained estimators: accuracy from raw waveforms, rival forms, and speed.
+
+python benchmarks/estimators.py [accuracy] [forms] [speed] [folder]
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import paper_pipeline
+
+import rheoid
+from rheoid.infer.estimators.ranges import r_squared
+from rheoid.models import find_model
+from rheoid.workflows.estimation import trials
+from rheoid.workflows.estimation.replies import reply
+from rheoid.workflows.estimation.responses import cycles
+
+WEISSENBERG = {"lptt": 10, "eptt": 10, "rolie-poly": 50}
+PHASE = np.arange(512) * 2 * np.pi / 512
+TIME, VISCOSITY = 0.4, 30.0
+
+
+def trained(model, **options):
+    return rheoid.train(model, shear=[(1, WEISSENBERG[model])], ranges=["paper"], **options)[0]
+
+
+def waveforms(estimator, count, noise, error, rng):
+    """One noisy cycle each. The true time, strain and viscosity are off the stated ones."""
+    truth = estimator.ranges.latin_hypercube(count, rng)
+    factors = np.exp(error * rng.standard_normal((count, 3)))
+    model, (test,) = find_model(estimator.model), estimator.protocol.tests
+    stress = cycles(model, estimator.protocol, estimator.ranges.named(truth), 512, factors)[:, 0]
+    stress = rng.normal(stress, noise * stress.max(1, keepdims=True))
+    stress *= VISCOSITY * test.strain / TIME
+    strain = test.strain * np.sin(PHASE)
+    return truth, [rheoid.Waveform(time=PHASE * TIME, strain=strain, stress=s) for s in stress]
+
+
+def accuracy(count=2000):
+    print("model, noise, error: R2 (1 - R2 when clean); coverage; refused")
+    rng = np.random.default_rng(1)
+    for model in WEISSENBERG:
+        by_error = {error: trained(model, error=error) for error in (0, 0.02)}
+        for noise, error in (0, 0), (0.01, 0), (0.01, 0.02), (0.03, 0.02):
+            truth, records = waveforms(by_error[error], count, noise, error, rng)
+            result = rheoid.estimate(
+                by_error[error], records, relaxation_time=TIME, viscosity=VISCOSITY
+            )
+            truth = truth[[bool(sample.ranking) for sample in result.samples]]
+            found = [sample.ranking[0].parameters for sample in result.answered]
+            low, value, high = np.array(
+                [[(p.low, p.value, p.high) for p in f.values()] for f in found]
+            ).transpose(2, 0, 1)
+            r2, covered = r_squared(truth, value), ((low <= truth) & (truth <= high)).mean(0)
+            scores = [f"{each:.4f}" if noise else f"{1 - each:.1e}" for each in r2]
+            print(
+                model,
+                noise,
+                error,
+                list(found[0]),
+                scores,
+                covered.round(3),
+                count - len(found),
+                flush=True,
+            )
+
+
+def forms():
+    """Rivals for the default, each trained with the noise and errors that it is scored with."""
+    from sklearn.ensemble import RandomForestRegressor
+    from sklearn.neural_network import MLPRegressor
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    rng = np.random.default_rng(2)
+    for noise, error in (0, 0), (0.01, 0.02):
+        start = time.perf_counter()
+        atlas = trained("lptt", error=error)
+        took = time.perf_counter() - start
+        setting = find_model("lptt"), atlas.protocol, atlas.ranges
+        values, seen = trials.simulated(*setting, 16384, rng, noise, error)
+        truth, fresh = trials.simulated(*setting, 2000, rng, noise, error)
+        x, test = (np.array([each.coefficients[0] for each in part]) for part in (seen, fresh))
+        estimates = np.array([reply(atlas, each).values[1] for each in fresh])
+        print(noise, error, f"atlas {took:.0f} s, 1 - R2", 1 - r_squared(truth, estimates))
+        network = MLPRegressor(hidden_layer_sizes=(128, 128), max_iter=150, tol=0, random_state=0)
+        for name, rival in {
+            "forest": RandomForestRegressor(100, max_features=0.5, n_jobs=-1, random_state=0),
+            "network": make_pipeline(StandardScaler(), network),
+        }.items():
+            start, middle, scale = time.perf_counter(), values.mean(0), values.std(0)
+            estimates = rival.fit(x, (values - middle) / scale).predict(test) * scale + middle
+            took = time.perf_counter() - start
+            print(noise, error, f"{name} {took:.0f} s, 1 - R2", 1 - r_squared(truth, estimates))
+
+
+def timed(work):
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def speed():
+    values = paper_pipeline.sample("lptt", 16**3, 0)
+    stress, simulating = timed(lambda: paper_pipeline.simulate("lptt", values, 2))
+    forests, training = timed(lambda: paper_pipeline.train(stress, values, 2))
+    answering = timed(lambda: [paper_pipeline.answer(forests, c) for c in stress[:200]])[1] / 200
+    peer = simulating + training
+    print(f"peer: {simulating:.1f} s + {training:.1f} s; an answer {1e3 * answering:.2f} ms")
+    for method in "atlas", "forest":
+        ours, took = timed(lambda method=method: trained("lptt", method=method))
+        setting = find_model("lptt"), ours.protocol, ours.ranges
+        seen = trials.simulated(*setting, 1000, np.random.default_rng(3), 0.01, 0.02)[1]
+        each = timed(lambda ours=ours, seen=seen: [reply(ours, one) for one in seen])[1] / 1000
+        print(
+            f"{method}: {took:.1f} s ({peer / took:.1f} times as fast); "
+            f"an answer {1e3 * each:.2f} ms ({answering / each:.0f} times)"
+        )
+
+
+def folder():
+    estimators = rheoid.train("lptt,eptt", ranges=["paper"])
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        rheoid.save(estimators, root / "trained")
+        (root / "samples").mkdir()
+        rng = np.random.default_rng(4)
+        made = [(e.model, w) for e in estimators for w in waveforms(e, 500, 0.01, 0.02, rng)[1]]
+        for number, (model, each) in enumerate(made):
+            table, header = (
+                np.c_[each.time, each.strain, each.stress],
+                "time [s],strain [-],stress [Pa]",
+            )
+            path = root / "samples" / f"{number}_{model}.csv"
+            np.savetxt(path, table, "%.7g", ",", header=header, comments="")
+        for name, files in ("one file", path), ("1000 files", root / "samples"):
+            command = [sys.executable, "-m", "rheoid", "estimate", files, "-e", root / "trained"]
+            command += ["--relaxation-time", TIME, "--viscosity", VISCOSITY, "--out", root / name]
+            took = timed(
+                lambda c=command: subprocess.run(list(map(str, c)), check=True, capture_output=True)
+            )[1]
+            print(f"{name}, two estimators: {took:.1f} s")
+        samples = rheoid.Estimates.load(root / name / "result.json").answered
+        tied = np.array([sample.ranking[0].tied for sample in samples])
+        right = np.array([f"_{sample.ranking[0].model}." in sample.name for sample in samples])
+        print(
+            f"answered {len(samples)}, first {right.sum()}, tied {tied.sum()}, wrong and untied {np.sum(~right & ~tied)}"
+        )
+
+
+if __name__ == "__main__":
+    for study in sys.argv[1:] or ("accuracy", "forms", "speed", "folder"):
+        {"accuracy": accuracy, "forms": forms, "speed": speed, "folder": folder}[study]()

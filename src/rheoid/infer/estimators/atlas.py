@@ -1,0 +1,177 @@
+"""A simulator charted as a quadratic in each of many boxes, so that a posterior is closed-form.
+
+Each box's flat prior is taken as a Gaussian of the same variance. The posterior is then a mixture
+with one Gaussian for each box, however curved or many-peaked it is as a whole.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from rheoid.measurements import Array
+
+NEAREST = 16  # boxes tried at first
+STEPS = 2  # of Gauss-Newton
+FURTHEST = 2.8  # from a box's centre, in spreads: its walls are at 1.73
+SIZES = 0.001, 0.003, 0.008, 0.02, 0.05, 0.15  # of a model's error, each as likely
+NODES = np.array([NormalDist().inv_cdf((n + 0.5) / 48) for n in range(48)])
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Gaussians by `means` and `spreads`[component, coordinate].
+
+    `log_masses` sum to the evidence. `residuals` are what the likeliest one leaves of the
+    features, and `exact` says that noise explains them.
+    """
+
+    log_masses: Array
+    means: Array
+    spreads: Array
+    residuals: Array
+    exact: bool
+
+    @staticmethod
+    def joined(parts: Sequence["Mixture"]) -> "Mixture":
+        if len(parts) == 1:
+            return parts[0]
+        best = max(parts, key=lambda each: each.log_masses.max())
+        columns = zip(*((p.log_masses, p.means, p.spreads) for p in parts), strict=True)
+        masses, means, spreads = map(np.concatenate, columns)
+        return Mixture(masses, means, spreads, best.residuals, best.exact)
+
+    @property
+    def log_evidence(self) -> float:
+        return float(np.logaddexp.reduce(self.log_masses))
+
+    def marginals(self, count: int) -> list[tuple[Array, Array]]:
+        """For the first `count` coordinates, rising values and the probability below each."""
+        weights = np.exp(self.log_masses - self.log_masses.max())
+        kept = weights > 1e-3
+        nodes = (
+            self.means[kept, :count].T[..., None] + self.spreads[kept, :count].T[..., None] * NODES
+        )
+        nodes = nodes.reshape(count, -1)
+        shares = weights[kept][nodes.argsort() // len(NODES)]
+        below = shares.cumsum(1)
+        nodes.sort()
+        return list(zip(nodes, (below - shares / 2) / below[0, -1], strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    """Boxes that fill the unit cube, by `centres` and `spreads`[box, coordinate].
+
+    With z the distance from a centre in spreads, and u = (1, z), a feature is the sum over i <= j
+    of u_i u_j `terms`[box, feature, (i, j)], to within a standard error of `errors`[box, feature].
+    `noises` are the features' usual errors in each box.
+    """
+
+    centres: Array
+    spreads: Array
+    terms: Array
+    errors: Array
+    noises: Array
+
+    def __post_init__(self) -> None:
+        boxes, size = self.centres.shape
+        shape = boxes, self.terms.shape[1]
+        if not (
+            self.spreads.shape == (boxes, size)
+            and self.terms.shape == (*shape, (size + 1) * (size + 2) // 2)
+            and self.errors.shape == self.noises.shape == shape
+        ):
+            raise ValueError("the atlas's arrays do not describe boxes")
+
+    def posterior(self, features: Array, variances: Array, imperfection: Array) -> Mixture:
+        """The posterior, given independent Gaussian errors in the features.
+
+        Where those cannot explain the features, the model's own error adds size**2 times
+        `imperfection` to their variances, and the size is integrated out.
+        """
+        distances = self._distances(features)
+        found = [self._search(distances, features, variances)]
+        if found[0].exact:
+            return found[0]
+        for size in SIZES:
+            found.append(self._search(distances, features, variances + size**2 * imperfection))
+            best = max(found, key=lambda each: each.log_evidence)
+            if found[-1].log_evidence < best.log_evidence - 2:
+                break
+        return replace(Mixture.joined(found), residuals=best.residuals, exact=False)
+
+    def _search(self, distances: Array, features: Array, variances: Array) -> Mixture:
+        """Take in more boxes until the furthest add nothing."""
+        # With a shared floor, a box cannot win on clean data just by being charted more finely.
+        variances = variances + 2 * (self.errors[distances.argpartition(3)[:4]] ** 2).mean(0)
+        parts: list[Mixture] = []
+        done, count = 0, NEAREST
+        while True:
+            count = min(count, len(distances))
+            boxes = distances.argpartition(count - 1)[:count]
+            boxes = boxes[distances[boxes].argsort(kind="stable")[done:]]
+            parts.append(self._solve(boxes, features, variances))
+            mixture = Mixture.joined(parts)
+            outermost = mixture.log_masses[3 * count // 4 :].max()
+            if outermost < mixture.log_masses.max() - 3 or count == len(distances):
+                return mixture
+            done, count = count, 2 * count
+
+    def _distances(self, features: Array) -> Array:
+        """How badly each box's tangent plane explains the features."""
+        middles, scales, axes, origins, sizes = self._planes
+        features = features.astype(np.float32)
+        apart = (features[:, None] - middles) * scales
+        along = ((features @ axes).reshape(origins.shape) - origins) ** 2
+        across = abs(np.einsum("fb,fb->b", apart, apart) - along.sum(0))
+        excess = 1 + across / len(features)  # how far the noise is above the usual
+        return (along / (excess + sizes)).sum(0) + len(sizes) * np.log(excess)
+
+    def _solve(self, boxes: np.ndarray, features: Array, variances: Array) -> Mixture:
+        """Gauss-Newton in each box, and Laplace's estimate of its mass."""
+        size = self.centres.shape[1]
+        scales = (variances + self.errors[boxes] ** 2) ** -0.5
+        forms, target = self._forms[boxes], features * scales
+        u, eye = np.zeros((len(boxes), size + 1)), np.eye(size)
+        u[:, 0] = 1
+        z, halves = u[:, 1:], forms[:, 0]
+        for _ in range(STEPS):
+            halves = halves.reshape(len(boxes), size + 1, -1) * scales[:, None]
+            slopes, misses = 2 * halves[:, 1:], target - np.vecmat(u, halves)
+            covariances = np.linalg.inv(slopes @ slopes.mT + eye)
+            z += np.matvec(covariances, np.matvec(slopes, misses) - z)
+            np.minimum(np.maximum(z, -FURTHEST), FURTHEST, out=z)
+            halves = np.vecmat(u, forms)
+        misses = features - np.vecmat(u, halves.reshape(len(boxes), size + 1, -1))
+        spreads = self.spreads[boxes]
+        misfits = ((misses * scales) ** 2).sum(1)
+        squares = misfits + (z**2).sum(1) - np.linalg.slogdet(covariances)[1]
+        masses = np.log(scales).sum(1) + np.log(spreads * 12**0.5).sum(1) - squares / 2
+        widths = np.sqrt(covariances.diagonal(0, 1, 2))
+        means = self.centres[boxes] + spreads * z
+        best = masses.argmax()
+        exact = misfits[best] < len(features) + 3 * (2 * len(features)) ** 0.5
+        return Mixture(masses, means, spreads * widths, misses[best], bool(exact))
+
+    @cached_property
+    def _forms(self) -> Array:
+        """The terms as symmetric matrices, by [box, i, (j, feature)]."""
+        rows, columns = np.triu_indices(self.centres.shape[1] + 1)
+        index = np.zeros((rows[-1] + 1,) * 2, int)
+        index[rows, columns] = index[columns, rows] = np.arange(len(rows))
+        halved = self.terms * np.where(rows == columns, 1.0, 0.5)
+        return halved.mT.take(index, axis=1).reshape(len(halved), len(index), -1)
+
+    @cached_property
+    def _planes(self) -> list[Array]:
+        """Each tangent plane's principal axes, with curvature counted as noise. Boxes come last."""
+        middles, slopes, bends = np.split(self.terms, [1, self.centres.shape[1] + 1], axis=-1)
+        scales = (self.noises**2 + 2 * (bends**2).sum(-1)) ** -0.5
+        axes, sizes, _ = np.linalg.svd(slopes * scales[..., None], full_matrices=False)
+        axes *= scales[..., None]
+        flat = axes.transpose(2, 0, 1).reshape(-1, axes.shape[1])
+        parts = middles[..., 0], scales, flat, (axes * middles).sum(1), sizes**2
+        return [np.ascontiguousarray(each.T) for each in parts]

@@ -1,0 +1,139 @@
+"""Rank the estimators' replies to a sample, and refuse what they cannot vouch for."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rheoid.infer.ranking import AS_GOOD, weigh
+from rheoid.measurements import Array
+from rheoid.results import Estimate, Material, Message, Mode
+from rheoid.results.estimates import Answer, Sample
+from rheoid.results.estimator import Estimator, Linear
+from rheoid.workflows.estimation.features import Observation
+from rheoid.workflows.estimation.replies import Reply, factors, reply
+
+NEGLIGIBLE = 0.01  # of a range: a parameter known to be under this is as good as zero
+
+# A forest's features at its estimate.
+Resimulate = Callable[[Estimator, Array], Array]
+
+
+def judge(
+    sample: Sample,
+    seen: Observation,
+    estimators: Sequence[Estimator],
+    most_misfit: float,
+    resimulate: Resimulate,
+) -> Sample:
+    replies = [reply(estimator, seen) for estimator in estimators]
+    residuals = [
+        each.posterior.residuals[:-3]
+        if each.posterior
+        else seen.coefficients.ravel() - resimulate(estimator, each.values[1])
+        for estimator, each in zip(estimators, replies, strict=True)
+    ]
+    misfits = np.nan_to_num([seen.misfits(each) for each in residuals], nan=1)
+    order, weights, tied = _standings(replies, misfits)
+    ranking = [
+        _answer(estimators[i], replies[i], weights[i], tied[i], misfits[i].max()) for i in order
+    ]
+    best, first = estimators[order[0]], replies[order[0]]
+    if refusal := _refusal(best, first, ranking[0].misfit, most_misfit):
+        return sample.model_copy(update={"refusal": f"{sample.name}: {refusal}"})
+    assert sample.linear
+    update = {
+        "ranking": ranking,
+        "warnings": [*_cautions(best, first, ranking), *sample.warnings],
+        "material": _material(best, first, ranking[0], sample.linear, seen),
+    }
+    return sample.model_copy(update=update)
+
+
+def _standings(replies: Sequence[Reply], misfits: Array) -> tuple[np.ndarray, list, np.ndarray]:
+    if posteriors := [each.posterior for each in replies if each.posterior]:
+        evidence = np.array([each.log_evidence for each in posteriors])
+        weights, tied = weigh(evidence, misfits, posteriors[evidence.argmax()].exact)
+        return np.argsort(-weights, kind="stable"), weights.tolist(), tied
+    errors = np.sqrt((misfits**2).mean(1))
+    close = errors <= AS_GOOD * errors.min()
+    return np.argsort(errors, kind="stable"), [None] * len(errors), close & (close.sum() > 1)
+
+
+def _answer(
+    estimator: Estimator, said: Reply, weight: float | None, tied: bool, misfit: float
+) -> Answer:
+    parameters = {}
+    for (name, each), (low, value, high) in zip(
+        estimator.parameters.items(), said.values.T, strict=True
+    ):
+        limits = each.range
+        estimate = Estimate.within(
+            (limits.low, limits.high), limits.log, limits.closed, low=low, value=value, high=high
+        )
+        if limits.closed[0] and high - limits.low < NEGLIGIBLE * limits.high:
+            estimate = estimate.model_copy(update={"identified": True})
+        parameters[name] = estimate
+    spreads = None if said.spreads is None else estimator.ranges.named(said.spreads)
+    return Answer.model_validate(
+        {"model": estimator.model, "weight": weight, "tied": bool(tied), "misfit": misfit}
+        | {"parameters": parameters, "spreads": spreads}
+    )
+
+
+def _refusal(estimator: Estimator, said: Reply, misfit: float, most: float) -> str | None:
+    # With a model that does not fit exactly, the pull of a bound may itself be the cause.
+    inexact = said.posterior and not said.posterior.exact
+    least, greatest = said.coordinates[[2, 2] if inexact else [0, 4]]
+    for i, (name, each) in enumerate(estimator.parameters.items()):
+        below, above = greatest[i] < 0 and not each.range.closed[0], least[i] > 1
+        if misfit < 3 * most and (below or (above and not each.range.closed[1])):
+            return (
+                f"{estimator.title} needs {name} {'below' if below else 'above'} the trained "
+                f"range, {each.range.low:g} to {each.range.high:g}. Train with a wider --range, "
+                "or use identify."
+            )
+    if misfit > most:
+        return (
+            f"unlike anything the estimators were trained on. The nearest, {estimator.title}, "
+            f"misses the stress by {misfit:.1%}, and {100 * most:g}% is the most that is accepted. "
+            "Check the viscosity and the units, or use identify."
+        )
+    return None
+
+
+def _cautions(estimator: Estimator, said: Reply, ranking: Sequence[Answer]) -> list[Message]:
+    cautions = []
+    if tied := [each.model for each in ranking if each.tied]:
+        cautions.append(("tie", f"These tests cannot separate {', '.join(tied)}."))
+    if said.posterior and not said.posterior.exact and ranking[0].misfit > 0:
+        message = (
+            f"The model misses the stress by {ranking[0].misfit:.1%} beyond the noise, so it is "
+            "only an approximation to this sample. The intervals allow for that."
+        )
+        cautions.append(("inexact", message))
+    for name, each in ranking[0].parameters.items():
+        if not each.identified:
+            closed = estimator.parameters[name].range.closed[each.at_bound == "upper"]
+            cause = "may lie beyond its range" if each.at_bound and not closed else "is loose"
+            cautions.append(("not_identified", f"{name} {cause}: do not quote its value."))
+    return [Message(code=code, message=message) for code, message in cautions]
+
+
+def _material(
+    estimator: Estimator, said: Reply, answer: Answer, linear: Linear, seen: Observation
+) -> Material:
+    time, _, viscosity = factors(estimator, said) / np.exp(seen.offsets if said.posterior else 0)
+    time, viscosity = time * linear.relaxation_time, viscosity * linear.viscosity
+    (_, beta), *own = answer.parameters.items()
+    polymer = viscosity * (1 - beta.value)
+    modes = [
+        Mode(modulus=polymer * share / (time * ratio), relaxation_time=time * ratio)
+        for share, ratio in estimator.protocol.spectrum
+    ]
+    return Material(
+        model=estimator.model,
+        modes=modes,
+        solvent_viscosity=viscosity * beta.value,
+        parameters=dict(own),
+        temperature=linear.temperature,
+    )

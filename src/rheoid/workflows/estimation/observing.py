@@ -1,0 +1,121 @@
+"""Find the protocol's tests among a sample's records, or say why they are not there."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.measurements import Array, Waveform
+from rheoid.results.estimator import Linear, PipkinPoint, Protocol
+from rheoid.signals import Oscillation, find_oscillation
+from rheoid.workflows.estimation.features import (
+    FINEST,
+    STRAIN_WINDOW,
+    Observation,
+    as_features,
+    imperfection,
+)
+
+MOST_DISTORTION = 0.02  # of the strain, from a sine
+MOST_NOISE = 0.02  # in a coefficient, as a share of the first harmonic
+FEWEST_HARMONICS = 5
+
+Found = tuple[Waveform, Oscillation]
+
+
+def observe(
+    waveforms: Sequence[Waveform], protocol: Protocol, linear: Linear, window: float, error: float
+) -> tuple[Observation, list[Waveform]]:
+    """What the estimator is to see, and the waveforms that it comes from."""
+    found, faults = [], []
+    for waveform in waveforms:
+        try:
+            found.append((waveform, find_oscillation(waveform, fewest=protocol.order)))
+        except InputError as fault:
+            faults.append(fault)
+    if not found:
+        raise faults[0]
+    matched = [_match(test, found, linear, window) for test in protocol.tests]
+    pairs = list(zip(protocol.tests, matched, strict=True))
+    offsets = np.array([_offsets(test, cycle, linear) for test, (_, cycle) in pairs])
+    common = offsets.mean(0)
+    parts = []
+    for (test, (waveform, cycle)), own in zip(pairs, offsets, strict=True):
+        _check(waveform, cycle, protocol.radius_fraction if test.flow == "shear" else None)
+        # One offset stands for all the tests, so what it leaves of each is an error.
+        coefficients, variances = _coefficients(cycle, protocol.order, np.hypot(*(own - common)))
+        unit = linear.viscosity * cycle.angular_frequency * test.strain
+        parts.append([coefficients / unit, variances / unit**2])
+    coefficients, variances = np.stack(parts, axis=1)
+    seen = Observation(coefficients, variances, np.append(common, 0), error)
+    return seen, [waveform for waveform, _ in matched]
+
+
+def _offsets(test: PipkinPoint, cycle: Oscillation, linear: Linear) -> Array:
+    deborah = cycle.angular_frequency * linear.relaxation_time
+    return np.log([deborah / test.deborah, cycle.strain_amplitude / test.strain])
+
+
+def _match(test: PipkinPoint, found: Sequence[Found], linear: Linear, window: float) -> Found:
+    apart = np.array([abs(_offsets(test, cycle, linear)) for _, cycle in found])
+    near = np.flatnonzero((apart <= np.log1p([window, STRAIN_WINDOW]) * 1.001).all(1))
+    waveform, cycle = found[apart.sum(1).argmin()]
+    if len(near) > 1:
+        names = " and ".join(found[i][0].name for i in near[:2])
+        raise InputError(
+            f"{names}: both are the test in {test}. Choose one with --select, or save each sample "
+            "in a file of its own."
+        )
+    if not len(near):
+        deborah = cycle.angular_frequency * linear.relaxation_time
+        raise InputError(
+            f"{waveform.name}: measured at {cycle.angular_frequency:.3g} rad/s and "
+            f"{100 * cycle.strain_amplitude:.4g}% strain (De {deborah:.3g}, Wi "
+            f"{deborah * cycle.strain_amplitude:.3g}), and the estimator needs {test}. Measure "
+            f"within {window:.0%} of {test.deborah / linear.relaxation_time:.3g} rad/s and "
+            f"{STRAIN_WINDOW:.0%} of {100 * test.strain:.4g}% strain, or use identify, which fits "
+            "any conditions."
+        )
+    return found[near[0]]
+
+
+def _check(waveform: Waveform, cycle: Oscillation, fraction: float | None) -> None:
+    geometry, stress = waveform.geometry, cycle.stress
+    stated = geometry.radius_fraction if geometry.kind == "plate" else None
+    if geometry.kind and abs((stated or 0) - (fraction or 0)) > 0.01:
+        remedy = f"--radius-fraction {stated:.3g}" if stated else "no --radius-fraction"
+        cause = f"the estimator is not for this {geometry.kind} geometry. Train one with {remedy}"
+    elif not cycle.settled:
+        cause = f"the response still changes by {cycle.drift:.1%} a cycle. Measure more cycles"
+    elif _distortion(cycle) > MOST_DISTORTION:
+        cause = (
+            f"the strain is {_distortion(cycle):.0%} from a sine, and the estimator knows only "
+            "sines. Measure under strain control"
+        )
+    elif len(stress.errors) < FEWEST_HARMONICS:
+        cause = "too few points a cycle to show the harmonics. Export 64 or more"
+    elif stress.errors[0] > MOST_NOISE * cycle.stress_amplitude:
+        cause = "the stress is too noisy. Measure more cycles"
+    else:
+        return
+    raise InputError(f"{waveform.name}: {cause}, or use identify.")
+
+
+def _distortion(cycle: Oscillation) -> float:
+    beyond = cycle.strain.significant().coefficients[1:]
+    return float(np.linalg.norm(beyond)) / cycle.strain_amplitude
+
+
+def _coefficients(cycle: Oscillation, order: int, astray: float) -> tuple[Array, Array]:
+    orders = np.arange(1, order + 1, 2)
+    held = orders[orders <= len(cycle.stress.errors)]
+    # Phases count from where the strain is zero and rising.
+    spin = np.exp(-1j * held * (np.pi / 2 + np.angle(cycle.strain.coefficients[0])))
+    odd, errors = np.zeros(len(orders), complex), np.full(len(orders), cycle.stress_amplitude)
+    odd[: len(held)] = cycle.stress.coefficients[held - 1] * spin
+    errors[: len(held)] = cycle.stress.errors[held - 1]
+    moved = orders * abs(odd) * cycle.strain.errors[0] / cycle.strain_amplitude
+    noise = errors**2 + moved**2 + (FINEST * cycle.stress_amplitude) ** 2
+    coefficients = as_features(odd)
+    faults = astray**2 + cycle.drift**2 + (3 * _distortion(cycle)) ** 2
+    return coefficients, noise.repeat(2) + faults * imperfection(coefficients)
