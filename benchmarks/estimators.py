@@ -147,7 +147,8 @@ def folder():
         tied = np.array([sample.ranking[0].tied for sample in samples])
         right = np.array([f"_{sample.ranking[0].model}." in sample.name for sample in samples])
         print(
-            f"answered {len(samples)}, first {right.sum()}, tied {tied.sum()}, wrong and untied {np.sum(~right & ~tied)}"
+            f"answered {len(samples)}, first {right.sum()}, tied {tied.sum()}, "
+            f"wrong and untied {np.sum(~right & ~tied)}"
         )
 
 

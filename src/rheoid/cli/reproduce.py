@@ -24,8 +24,9 @@ def reproduce(
 ) -> None:
     """Recompute a paper's tables and figures beside its printed values."""
     from rheoid.cli.display import show_progress
-    from rheoid.report.reproduction import FILES, files
-    from rheoid.results.folder import check_free, write_files
+    from rheoid.report.reproduction import FILES
+    from rheoid.report.saving import save
+    from rheoid.results.folder import check_free
     from rheoid.workflows import reproduction
 
     check_free(out, FILES, overwrite)
@@ -33,7 +34,7 @@ def reproduce(
         result = reproduction.reproduce(
             paper, seeds=seeds, seed=seed, quick=quick, progress=progress
         )
-    _show(result, write_files(out, files(result), overwrite))
+    _show(result, save(result, out, overwrite=overwrite))
 
 
 def _show(result: "Reproduction", paths: Sequence[Path]) -> None:

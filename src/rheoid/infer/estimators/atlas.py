@@ -14,6 +14,7 @@ import numpy as np
 from rheoid.measurements import Array
 
 NEAREST = 16  # boxes tried at first
+OUTERMOST = 0.06  # more are tried while the furthest third of them hold this share
 STEPS = 2  # of Gauss-Newton
 FURTHEST = 2.8  # from a box's centre, in spreads: its walls are at 1.73
 SIZES = 0.001, 0.003, 0.008, 0.02, 0.05, 0.15  # of a model's error, each as likely
@@ -92,43 +93,53 @@ class Atlas:
         Where those cannot explain the features, the model's own error adds size**2 times
         `imperfection` to their variances, and the size is integrated out.
         """
-        distances = self._distances(features)
-        found = [self._search(distances, features, variances)]
+        found = [self._search(features, variances)]
         if found[0].exact:
             return found[0]
         for size in SIZES:
-            found.append(self._search(distances, features, variances + size**2 * imperfection))
+            found.append(self._search(features, variances + size**2 * imperfection))
             best = max(found, key=lambda each: each.log_evidence)
             if found[-1].log_evidence < best.log_evidence - 2:
                 break
         return replace(Mixture.joined(found), residuals=best.residuals, exact=False)
 
-    def _search(self, distances: Array, features: Array, variances: Array) -> Mixture:
+    def _search(self, features: Array, variances: Array) -> Mixture:
         """Take in more boxes until the furthest add nothing."""
+        distances = self._off_plane(features)
+        boxes = distances.argpartition(min(NEAREST, len(distances)) - 1)[:NEAREST]
+        boxes = boxes[distances[boxes].argsort()]
         # With a shared floor, a box cannot win on clean data just by being charted more finely.
-        variances = variances + 2 * (self.errors[distances.argpartition(3)[:4]] ** 2).mean(0)
-        parts: list[Mixture] = []
-        done, count = 0, NEAREST
-        while True:
-            count = min(count, len(distances))
-            boxes = distances.argpartition(count - 1)[:count]
-            boxes = boxes[distances[boxes].argsort(kind="stable")[done:]]
-            parts.append(self._solve(boxes, features, variances))
-            mixture = Mixture.joined(parts)
-            outermost = mixture.log_masses[3 * count // 4 :].max()
-            if outermost < mixture.log_masses.max() - 3 or count == len(distances):
-                return mixture
-            done, count = count, 2 * count
+        variances = variances + 2 * (self.errors[boxes[:4]] ** 2).mean(0)
+        mixture, order = self._solve(boxes, features, variances), None
+        noisier = np.mean(variances > 9 * self.noises[boxes[0]] ** 2) > 0.5
+        fewest, share = (4 * NEAREST, OUTERMOST / 10) if noisier else (0, OUTERMOST)
+        while (done := len(mixture.means)) < len(distances):
+            masses = np.exp(mixture.log_masses - mixture.log_masses.max())
+            if done >= fewest and masses[2 * done // 3 :].sum() < share * masses.sum():
+                break
+            if order is None:  # a wide posterior, which the tangent planes alone rank badly
+                both = np.array([distances, self._off_centre(features, variances)])
+                both[:, boxes] = -np.inf
+                order = both.argsort().argsort().min(0).argsort()
+            more = self._solve(order[done : 2 * done], features, variances)
+            mixture = Mixture.joined([mixture, more])
+        return mixture
 
-    def _distances(self, features: Array) -> Array:
+    def _off_plane(self, features: Array) -> Array:
         """How badly each box's tangent plane explains the features."""
-        middles, scales, axes, origins, sizes = self._planes
+        middles, weights, axes, origins, sizes, _ = self._planes
         features = features.astype(np.float32)
-        apart = (features[:, None] - middles) * scales
+        apart = features[:, None] - middles
         along = ((features @ axes).reshape(origins.shape) - origins) ** 2
-        across = abs(np.einsum("fb,fb->b", apart, apart) - along.sum(0))
+        across = abs(np.einsum("fb,fb,fb->b", apart, apart, weights) - along.sum(0))
         excess = 1 + across / len(features)  # how far the noise is above the usual
         return (along / (excess + sizes)).sum(0) + len(sizes) * np.log(excess)
+
+    def _off_centre(self, features: Array, variances: Array) -> Array:
+        """The same, with each feature's spread over a box taken as independent noise."""
+        middles, *_, reaches = self._planes
+        features, variances = np.array([features, variances], np.float32)[..., None]
+        return ((features - middles) ** 2 / (variances + reaches)).sum(0)
 
     def _solve(self, boxes: np.ndarray, features: Array, variances: Array) -> Mixture:
         """Gauss-Newton in each box, and Laplace's estimate of its mass."""
@@ -173,5 +184,12 @@ class Atlas:
         axes, sizes, _ = np.linalg.svd(slopes * scales[..., None], full_matrices=False)
         axes *= scales[..., None]
         flat = axes.transpose(2, 0, 1).reshape(-1, axes.shape[1])
-        parts = middles[..., 0], scales, flat, (axes * middles).sum(1), sizes**2
+        parts: tuple[Array, ...] = (
+            middles[..., 0],
+            scales**2,
+            flat,
+            (axes * middles).sum(1),
+            sizes**2,
+        )
+        parts += ((slopes**2).sum(-1),)
         return [np.ascontiguousarray(each.T) for each in parts]

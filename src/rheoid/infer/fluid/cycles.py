@@ -6,6 +6,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from rheoid.infer.fluid.target import FINEST, SHOWN, TOLERANCE, Comparison, Target, nrmse, thinned
+from rheoid.infer.likelihood import harmonic_error
 from rheoid.measurements import Array, Waveform
 from rheoid.signals import Oscillation
 from rheoid.simulate.engine import Run
@@ -13,7 +14,6 @@ from rheoid.simulate.modes import Modes
 from rheoid.simulate.periodic import cycle_run, whole_cycle
 
 ASYMMETRY = 0.01  # even harmonics of the strain move the odd ones of stress by its square
-STRONG = 0.1  # a harmonic of this share of the fundamental is as hard to predict
 RIPPLE = 3e-3  # of the fundamental, at most
 OLDEST = 150  # cycles, in a simulation from the clock's start
 
@@ -45,9 +45,7 @@ class CycleTarget(Target):
 
         used = self._orders - 1
         stress = (found.stress.coefficients * spin)[used]
-        # A model's error in a harmonic falls off with order, though more slowly than the harmonic.
-        envelope = np.maximum.accumulate(abs(stress)[::-1])[::-1] / found.stress_amplitude
-        error = found.stress_amplitude * np.sqrt(np.minimum(envelope / STRONG, 1) / 2)
+        error = harmonic_error(abs(stress))
         # Noise in the strain reaches the model's stress. A harmonic of the strain acts through a
         # modulus that grows with order. The fundamental's size and phase move every harmonic of
         # the stress, the phase moving all together.

@@ -58,7 +58,9 @@ def _offsets(test: PipkinPoint, cycle: Oscillation, linear: Linear) -> Array:
 
 def _match(test: PipkinPoint, found: Sequence[Found], linear: Linear, window: float) -> Found:
     apart = np.array([abs(_offsets(test, cycle, linear)) for _, cycle in found])
-    near = np.flatnonzero((apart <= np.log1p([window, STRAIN_WINDOW]) * 1.001).all(1))
+    # A file does not say that it is of extension, but a record can.
+    possible = [waveform.flow in ("shear", test.flow) for waveform, _ in found]
+    near = np.flatnonzero((apart <= np.log1p([window, STRAIN_WINDOW]) * 1.001).all(1) & possible)
     waveform, cycle = found[apart.sum(1).argmin()]
     if len(near) > 1:
         names = " and ".join(found[i][0].name for i in near[:2])

@@ -12,7 +12,8 @@ from rheoid.errors import InputError
 from rheoid.infer.fluid import MAX_MODES, SweepTarget, fit_either_way, fit_models, is_exact
 from rheoid.infer.ranking import weigh
 from rheoid.measurements import Note
-from rheoid.models import BUILT_IN, FluidModel, find_model, load_models
+from rheoid.models import FluidModel
+from rheoid.models.catalogue import choose_models
 from rheoid.results import Identification
 from rheoid.simulate.modes import Modes
 from rheoid.workflows.identification.agreement import Agreement
@@ -23,10 +24,7 @@ from rheoid.workflows.identification.next_test import advise
 from rheoid.workflows.identification.summary import describe_fit, describe_test
 from rheoid.workflows.identification.targets import FITTED, make_targets
 from rheoid.workflows.identification.verdict import judge
-from rheoid.workflows.inputs import Data, as_messages, at_temperature, in_geometry, is_at
-
-# The readers' notes that bear on trust in the result.
-DOUBTS = "columns_disagree", "numbers_damaged", "not_from_rest", "test_skipped", "temperature_drift"
+from rheoid.workflows.inputs import DOUBTS, Data, as_messages, at_temperature, in_geometry, is_at
 
 _blas = cache(ThreadpoolController)
 
@@ -54,7 +52,7 @@ def identify(
     `extension` are files of tests in extension; a record states its own `flow`. `limits` bound the
     test that is recommended next, as in `{"max_strain": 5}`.
     """
-    chosen = _choose_models(models, model_files)
+    chosen = choose_models(models, model_files)
     if modes is not None and not 1 <= modes <= MAX_MODES:
         raise InputError(f"Ask for 1 to {MAX_MODES} modes, or leave the number to be chosen.")
     if seed < 0:
@@ -134,17 +132,3 @@ def identify(
         seed=seed,
         version=version("rheoid"),
     )
-
-
-def _choose_models(
-    models: str | FluidModel | Iterable[str | FluidModel] | None, files: Sequence[str | Path]
-) -> list[FluidModel]:
-    own = [model for file in files for model in load_models(file)]
-    if models is None:
-        models = [*BUILT_IN.values(), *own]
-    elif isinstance(models, str | FluidModel):
-        models = models.strip(", ").split(",") if isinstance(models, str) else [models]
-    chosen = list(dict.fromkeys(find_model(model, own) for model in models))
-    if not chosen or len({model.name for model in chosen}) < len(chosen):
-        raise InputError("Give at least one model, and no two with the same name.")
-    return chosen

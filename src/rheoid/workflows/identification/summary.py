@@ -104,24 +104,11 @@ def _compare(target: Target, modes: Modes) -> TestFit:
 
 
 def _estimate(value: float, draws: Array, limits: Parameter) -> Estimate:
-    """Identified means within a factor of three or, on a linear scale, a third of the range."""
     low, high = _interval(draws, value)
-    marks = np.array([limits.low, low, high, limits.high])
-    below, width, above = np.diff(np.log(marks) if limits.log else marks)
-    narrow = width < (np.log(3) if limits.log else (limits.high - limits.low) / 3)
-    lower, upper = (
-        gap < 0.1 * width and width < (below + width + above) / 2 for gap in (below, above)
-    )
-    # A value held back by the edge of the search, not by physics, could lie anywhere beyond it.
-    least, most = limits.allowed or (limits.low, limits.high)
-    cut_off = (lower and least < limits.low) or (upper and most > limits.high)
-    return Estimate(
-        value=value,
-        low=low,
-        high=high,
-        identified=narrow and not cut_off,
-        at_bound="lower" if lower else "upper" if upper else None,
-    )
+    ends = limits.low, limits.high
+    least, most = limits.allowed or ends
+    closed = least >= limits.low, most <= limits.high
+    return Estimate.within(ends, limits.log, closed, low=low, value=value, high=high)
 
 
 def _band(crowd: Modes, flow: str, rates: Array, divisor: Array) -> Band:
