@@ -101,6 +101,7 @@ def test_a_folder_gives_one_table_with_each_best_model(trained, tmp_path, comman
     write(tmp_path / "in" / "=1+1.csv", waveform(fluid()))
     write(tmp_path / "in" / "b" / "laos.csv", waveform(slower, 0.52))
     write(tmp_path / "in" / "b" / "saos.csv", sweep(slower))
+    (tmp_path / "in" / "b" / "notes.txt").write_text("loaded twice")
     (tmp_path / "in" / "notes.txt").write_text("nothing to see")
     typical, out = write(tmp_path / "sweep.csv", sweep(fluid())), tmp_path / "in" / "out"
     words = "estimate", tmp_path / "in", "-e", trained, "--out", out, "--overwrite"
@@ -132,18 +133,19 @@ def test_the_material_reproduces_the_sample(ptt):
 
 def distorted(sample, frequency, strain, points):
     phase = np.arange(points) * 2 * np.pi / points
-    shape = np.sin(phase) + 0.06 * np.sin(3 * phase)
+    shape = np.sin(phase) + 0.1 * np.sin(3 * phase)
     return simulate.laos(sample, frequency, strain * shape, points=points)
 
 
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
-        (lambda: waveform(fluid(), frequency=3), "within 10% of 2 rad/s"),
-        (lambda: waveform(fluid(), strain=9), "3% of 1000% strain"),
-        (lambda: waveform(fluid(), test=distorted), "6% from a sine"),
+        (lambda: waveform(fluid(), frequency=3), "1.82 to 2.2 rad/s"),
+        (lambda: waveform(fluid(), strain=9), "2 rad/s and 900%"),
+        (lambda: waveform(fluid(), test=distorted), "10% from a sine"),
         (lambda: waveform(fluid(epsilon=0.3, zeta=0.1)), "epsilon above the trained range"),
         (lambda: waveform(fluid(epsilon=0.1, zeta=0.27)), "above the trained range"),
+        (lambda: waveform(fluid(time=1.4 * TIME)), "identify"),
         (lambda: waveform(fluid(viscosity=1000 * VISCOSITY)), "unlike anything"),
         (lambda: waveform(fluid(), geometry=rheoid.Geometry("plate")), "--radius-fraction 1"),
     ],
@@ -171,7 +173,15 @@ def test_a_sweep_sets_the_spectrum_and_the_instrument(tmp_path, command):
     ]
     result = rheoid.estimate(tmp_path / "e", files, group="^[^_]+")
     assert [values(s)["alpha"] for s in result.samples] == pytest.approx([0.2, 0.6], rel=0.04)
-    assert [each.code for each in result.warnings] == ["reference_assumed"]
+    assert all("reference_assumed" in [w.code for w in s.warnings] for s in result.samples)
+
+    # A thicker batch with no sweep of its own must not pass for another alpha.
+    thicker = Fluid("giesekus", [45, 113], [1.0, 0.1], 0.56, {"alpha": 0.3})
+    records = [waveform(thicker, 1.22, strain, test) for strain, test in tests]
+    alpha = (
+        rheoid.estimate(tmp_path / "e", {"c": records}).samples[0].ranking[0].parameters["alpha"]
+    )
+    assert alpha.low < 0.3 < alpha.high
 
 
 def test_plates_and_a_model_of_ones_own():

@@ -1,5 +1,6 @@
 """The estimate command."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -78,15 +79,15 @@ def estimate(
             select=select or (),
             temperature=temperature,
             model_files=model_file or (),
-            ignore=[out, *(out / name for name in FILES), *estimator],
+            ignore=[*(out / name for name in FILES), *estimator],
             progress=progress,
         )
-        if not result.answered:
-            refusals = [sample.refusal or "" for sample in result.samples]
-            others = f" All {len(refusals)} samples were refused." * (len(refusals) > 1)
-            raise InputError(" ".join(refusals[:2]) + others)
+        if len(result.samples) == 1 and result.samples[0].refusal:
+            raise InputError(result.samples[0].refusal)
         paths = save(result, out, overwrite=overwrite)
     _show(result, paths)
+    if not result.answered:
+        raise InputError(f"Every sample was refused. The first: {result.samples[0].refusal}")
 
 
 def _show(result: "Estimates", paths: Sequence[Path]) -> None:
@@ -109,6 +110,9 @@ def _show(result: "Estimates", paths: Sequence[Path]) -> None:
     screen.print()
     for refusal in [sample.refusal for sample in result.samples if sample.refusal][:SHOWN]:
         screen.say(refusal, "refused: ")
+    cautions = Counter(each.message for sample in result.answered for each in sample.warnings)
+    for message, count in cautions.most_common(5):
+        screen.say(message, f"caution ({count} of {len(result.answered)}): ")
     for warning in result.warnings:
         screen.say(warning.message, "warning: ")
     screen.print(f"\nWrote {', '.join(map(str, paths))}")

@@ -61,5 +61,8 @@ def _chart(result: Estimates, name: str) -> Spec:
             bars = figures.error_bars(values, [(e.low or 0, e.high or 0) for e in estimates])
             trace = figures.points(estimator.title, list(rows), values, OTHERS[index % len(OTHERS)])
             traces.append(trace | {"error_y": bars})
-    log = figures.spans_decades([value for trace in traces for value in trace["y"]], 2)
+    log = all(
+        each.parameters[name].range.log for each in result.estimators if name in each.parameters
+    )
+    log &= figures.spans_decades([value for trace in traces for value in trace["y"]])
     return figures.figure(figures.axis("Sample number"), figures.axis(name, log), traces)

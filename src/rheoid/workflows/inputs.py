@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,7 @@ Data: TypeAlias = Item | Iterable[Item]
 SAME_TEMPERATURE = 1.0  # kelvin
 # The readers' notes that bear on trust in a result.
 DOUBTS = "columns_disagree", "numbers_damaged", "not_from_rest", "test_skipped", "temperature_drift"
+_NOT_DATA = re.compile(r"[.~].*|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
 
 def gather(
@@ -48,6 +50,15 @@ def as_items(data: Data) -> list[Item]:
     if not items or not all(map(_is_item, items)):
         raise InputError("Give file paths, data frames, or records such as rheoid.Waveform.")
     return items
+
+
+def inside(folder: Path) -> list[Path]:
+    """What a folder holds, in the order of a file manager, less what programs leave there."""
+    try:
+        paths = [path for path in folder.iterdir() if not _NOT_DATA.fullmatch(path.name)]
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Check the path.") from None
+    return sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
 
 
 def fingerprint(path: Path) -> Input:

@@ -14,7 +14,8 @@ from rheoid.results.estimates import Applied, Estimates, Sample
 from rheoid.results.estimator import Estimator, Linear
 from rheoid.workflows.estimation.judging import Resimulate, judge
 from rheoid.workflows.estimation.linear import fit_linear, only_sweep
-from rheoid.workflows.estimation.samples import Reader, sort_samples
+from rheoid.workflows.estimation.reading import Reader
+from rheoid.workflows.estimation.samples import sort_samples
 from rheoid.workflows.inputs import Data, as_items, fingerprint, gather
 from rheoid.workflows.jobs import in_turn
 
@@ -56,11 +57,11 @@ def estimate(
         raise InputError(f"--error is {error:g}. Give from 0 to the trained {trained:g}.")
     if not 0 < misfit <= 0.2:
         raise InputError(f"--misfit is {misfit:g}. Give a fraction above 0, up to 0.2.")
-    given, scatter = _given(first, sweep, relaxation_time, viscosity, temperature)
+    given = _given(first, sweep, relaxation_time, viscosity, temperature)
     read = Reader(
         max((each.protocol for each in loaded), key=lambda protocol: protocol.order),
         min(each.window for each in loaded),
-        max(trained if error is None else error, scatter),
+        trained if error is None else error,
         given,
         first.reference,
         columns,
@@ -95,6 +96,7 @@ def _load(sources: Source | Iterable[Source]) -> tuple[list[Estimator], list[Pat
     paths = [Path(each) for each in given if not isinstance(each, Estimator)]
     files = [f for p in paths for f in (sorted(p.glob("*.json")) if p.is_dir() else [p])]
     loaded = [each for each in given if isinstance(each, Estimator)]
+    files = [path for path in files if path.name != "result.json" or path in paths]
     loaded += map(Estimator.load, files)
     if not loaded:
         raise InputError("No estimator was found. Give a file that train wrote, or its folder.")
@@ -120,11 +122,11 @@ def _given(
     time: float | None,
     viscosity: float | None,
     celsius: float | None,
-) -> tuple[Linear | None, float]:
+) -> tuple[Linear, float] | None:
     """The linear properties that all samples share, and the least error that they can have."""
     if time is None and viscosity is None:
         if sweep is None:
-            return None, 0.0
+            return None
         record = only_sweep(gather(as_items(sweep), ())[0], celsius)
         linear, misfit = fit_linear(record, estimator.protocol)
         return linear, misfit / 2
@@ -163,12 +165,6 @@ def _cautions(estimators: Sequence[Estimator], samples: Sequence[Sample]) -> lis
     cautions = []
     if refused := sum(sample.refusal is not None for sample in samples):
         cautions.append(("refused", f"{refused} of {len(samples)} samples were refused."))
-    if borrowed := sum(sample.basis == "reference" for sample in samples if sample.ranking):
-        message = (
-            f"{borrowed} of the samples have no sweep, and are taken to have the relaxation time "
-            "and viscosity of the one that the estimator was trained with."
-        )
-        cautions.append(("reference_assumed", message))
     if estimators[0].method == "forest":
         worst = min(p.noisy.r2 for e in estimators for p in e.parameters.values() if p.noisy)
         message = (

@@ -16,13 +16,13 @@ class Observation:
     """Chebyshev `coefficients`[test, feature] and their `variances`.
 
     `offsets` are the logs of the stated Deborah number, strain and viscosity over the protocol's,
-    each with a standard `error`.
+    with standard `errors`.
     """
 
     coefficients: Array
     variances: Array
     offsets: Array
-    error: float
+    errors: Array
 
     @property
     def imperfection(self) -> Array:
@@ -50,4 +50,4 @@ def imperfection(coefficients: Array) -> Array:
 
 def reaches(window: float, error: float) -> Array:
     """How far the true Deborah number, strain and viscosity may be from the protocol's."""
-    return np.array([window, STRAIN_WINDOW, error + 0.01]) + 3 * error
+    return np.array([window, STRAIN_WINDOW, window]) + 3 * error

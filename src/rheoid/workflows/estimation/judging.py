@@ -9,7 +9,7 @@ from rheoid.measurements import Array
 from rheoid.results import Estimate, Material, Message, Mode
 from rheoid.results.estimates import Answer, Sample
 from rheoid.results.estimator import Estimator, Linear
-from rheoid.workflows.estimation.features import Observation
+from rheoid.workflows.estimation.features import Observation, reaches
 from rheoid.workflows.estimation.replies import Reply, factors, reply
 
 NEGLIGIBLE = 0.01  # of a range: a parameter known to be under this is as good as zero
@@ -38,7 +38,7 @@ def judge(
         _answer(estimators[i], replies[i], weights[i], tied[i], misfits[i].max()) for i in order
     ]
     best, first = estimators[order[0]], replies[order[0]]
-    if refusal := _refusal(best, first, ranking[0].misfit, most_misfit):
+    if refusal := _refusal(best, first, seen, ranking[0].misfit, most_misfit):
         return sample.model_copy(update={"refusal": f"{sample.name}: {refusal}"})
     assert sample.linear
     update = {
@@ -80,10 +80,12 @@ def _answer(
     )
 
 
-def _refusal(estimator: Estimator, said: Reply, misfit: float, most: float) -> str | None:
+def _refusal(
+    estimator: Estimator, said: Reply, seen: Observation, misfit: float, most: float
+) -> str | None:
     # With a model that does not fit exactly, the pull of a bound may itself be the cause.
     inexact = said.posterior and not said.posterior.exact
-    least, greatest = said.coordinates[[2, 2] if inexact else [0, 4]]
+    least, greatest = said.coordinates[[1, 1] if inexact else [0, 2]]
     for i, (name, each) in enumerate(estimator.parameters.items()):
         below, above = greatest[i] < 0 and not each.range.closed[0], least[i] > 1
         if misfit < 3 * most and (below or (above and not each.range.closed[1])):
@@ -92,11 +94,24 @@ def _refusal(estimator: Estimator, said: Reply, misfit: float, most: float) -> s
                 f"range, {each.range.low:g} to {each.range.high:g}. Train with a wider --range, "
                 "or use identify."
             )
+    if misfit > most and not said.posterior:
+        return (
+            f"the nearest forest's estimate, for {estimator.title}, misses the stress by "
+            f"{misfit:.1%}. Noise, or ranges too wide for a forest, can cause that. Use the "
+            "default method, raise --misfit, or use identify."
+        )
     if misfit > most:
         return (
             f"unlike anything the estimators were trained on. The nearest, {estimator.title}, "
             f"misses the stress by {misfit:.1%}, and {100 * most:g}% is the most that is accepted. "
             "Check the viscosity and the units, or use identify."
+        )
+    apart = np.log(factors(estimator, said))
+    untrained = abs(apart) > reaches(estimator.window, estimator.error)
+    if any(untrained | (abs(apart - seen.offsets) > np.maximum(4 * seen.errors, 0.05))):
+        return (
+            f"{estimator.title} fits only with a relaxation time, strain or viscosity far from the "
+            "stated one. Give the sample's own sweep, or use identify."
         )
     return None
 
@@ -105,10 +120,11 @@ def _cautions(estimator: Estimator, said: Reply, ranking: Sequence[Answer]) -> l
     cautions = []
     if tied := [each.model for each in ranking if each.tied]:
         cautions.append(("tie", f"These tests cannot separate {', '.join(tied)}."))
-    if said.posterior and not said.posterior.exact and ranking[0].misfit > 0:
+    if said.posterior and not said.posterior.exact:
         message = (
-            f"The model misses the stress by {ranking[0].misfit:.1%} beyond the noise, so it is "
-            "only an approximation to this sample. The intervals allow for that."
+            f"The fit misses by more than the noise ({ranking[0].misfit:.1%} of the stress), so "
+            "the model, the sweep or the instrument is not as assumed. The intervals are widened, "
+            "but may still miss."
         )
         cautions.append(("inexact", message))
     for name, each in ranking[0].parameters.items():

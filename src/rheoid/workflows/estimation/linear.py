@@ -10,7 +10,7 @@ from rheoid.results.estimator import Linear, Protocol
 from rheoid.workflows.inputs import at_temperature, file_names
 
 BELOW, ABOVE = 30, 10  # the frequencies used, beyond the protocol's
-MOST_MISFIT = 0.1
+SAME_SHAPE = 0.1  # the most that the spectrum may miss a sweep by
 
 
 def only_sweep(records: Sequence[Measurement], celsius: float | None) -> FrequencySweep:
@@ -42,7 +42,7 @@ def fit_linear(sweep: FrequencySweep, protocol: Protocol) -> tuple[Linear, float
             f"{sweep.name}: the sweep does not span the crossover of G' and G'', so it gives no "
             "relaxation time. Widen it, or give --relaxation-time and --viscosity."
         )
-    if misfit > MOST_MISFIT:
+    if misfit > SAME_SHAPE:
         raise InputError(
             f"{sweep.name}: the estimator's {len(protocol.spectrum)}-mode spectrum misses this "
             f"sweep by {misfit:.0%}. Train with --sweep on a typical sample, or use identify."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array, Waveform
+from rheoid.measurements import Array, Note, Waveform
 from rheoid.results.estimator import Linear, PipkinPoint, Protocol
 from rheoid.signals import Oscillation, find_oscillation
 from rheoid.workflows.estimation.features import (
@@ -15,8 +15,9 @@ from rheoid.workflows.estimation.features import (
     as_features,
     imperfection,
 )
+from rheoid.workflows.inputs import DOUBTS
 
-MOST_DISTORTION = 0.02  # of the strain, from a sine
+SINE, MOST_DISTORTION = 0.01, 0.08  # of the strain, from a sine
 MOST_NOISE = 0.02  # in a coefficient, as a share of the first harmonic
 FEWEST_HARMONICS = 5
 
@@ -24,9 +25,9 @@ Found = tuple[Waveform, Oscillation]
 
 
 def observe(
-    waveforms: Sequence[Waveform], protocol: Protocol, linear: Linear, window: float, error: float
-) -> tuple[Observation, list[Waveform]]:
-    """What the estimator is to see, and the waveforms that it comes from."""
+    waveforms: Sequence[Waveform], protocol: Protocol, linear: Linear, window: float, errors: Array
+) -> tuple[Observation, list[Note]]:
+    """What the estimator is to see, and notes on the waveforms that it comes from."""
     found, faults = [], []
     for waveform in waveforms:
         try:
@@ -35,7 +36,10 @@ def observe(
             faults.append(fault)
     if not found:
         raise faults[0]
-    matched = [_match(test, found, linear, window) for test in protocol.tests]
+    try:
+        matched = [_match(test, found, linear, window) for test in protocol.tests]
+    except InputError as missing:
+        raise InputError(" ".join(map(str, [*faults[:1], missing]))) from None
     pairs = list(zip(protocol.tests, matched, strict=True))
     offsets = np.array([_offsets(test, cycle, linear) for test, (_, cycle) in pairs])
     common = offsets.mean(0)
@@ -47,8 +51,12 @@ def observe(
         unit = linear.viscosity * cycle.angular_frequency * test.strain
         parts.append([coefficients / unit, variances / unit**2])
     coefficients, variances = np.stack(parts, axis=1)
-    seen = Observation(coefficients, variances, np.append(common, 0), error)
-    return seen, [waveform for waveform, _ in matched]
+    seen = Observation(coefficients, variances, np.append(common, 0), errors)
+    notes = [note for waveform, _ in matched for note in waveform.notes if note.code in DOUBTS]
+    if (worst := max(_distortion(cycle) for _, cycle in matched)) > SINE:
+        message = f"The strain is {worst:.1%} from a sine, which widens the intervals."
+        notes.append(Note("strain_distorted", f"{message} identify fits the strain as measured."))
+    return seen, notes
 
 
 def _offsets(test: PipkinPoint, cycle: Oscillation, linear: Linear) -> Array:
@@ -59,7 +67,7 @@ def _offsets(test: PipkinPoint, cycle: Oscillation, linear: Linear) -> Array:
 def _match(test: PipkinPoint, found: Sequence[Found], linear: Linear, window: float) -> Found:
     apart = np.array([abs(_offsets(test, cycle, linear)) for _, cycle in found])
     # A file does not say that it is of extension, but a record can.
-    possible = [waveform.flow in ("shear", test.flow) for waveform, _ in found]
+    possible = np.array([waveform.flow in ("shear", test.flow) for waveform, _ in found])
     near = np.flatnonzero((apart <= np.log1p([window, STRAIN_WINDOW]) * 1.001).all(1) & possible)
     waveform, cycle = found[apart.sum(1).argmin()]
     if len(near) > 1:
@@ -69,14 +77,13 @@ def _match(test: PipkinPoint, found: Sequence[Found], linear: Linear, window: fl
             "in a file of its own."
         )
     if not len(near):
-        deborah = cycle.angular_frequency * linear.relaxation_time
+        frequency = test.deborah / linear.relaxation_time
         raise InputError(
-            f"{waveform.name}: measured at {cycle.angular_frequency:.3g} rad/s and "
-            f"{100 * cycle.strain_amplitude:.4g}% strain (De {deborah:.3g}, Wi "
-            f"{deborah * cycle.strain_amplitude:.3g}), and the estimator needs {test}. Measure "
-            f"within {window:.0%} of {test.deborah / linear.relaxation_time:.3g} rad/s and "
-            f"{STRAIN_WINDOW:.0%} of {100 * test.strain:.4g}% strain, or use identify, which fits "
-            "any conditions."
+            f"{waveform.name}: the estimator needs {test}, which is {frequency / (1 + window):.3g} "
+            f"to {frequency * (1 + window):.3g} rad/s and {100 * test.strain:.4g}% strain (within "
+            f"{STRAIN_WINDOW:.0%} of that). The nearest test is at {cycle.angular_frequency:.3g} "
+            f"rad/s and {100 * cycle.strain_amplitude:.4g}%. Measure as needed, or use identify, "
+            "which fits any conditions."
         )
     return found[near[0]]
 
@@ -119,5 +126,5 @@ def _coefficients(cycle: Oscillation, order: int, astray: float) -> tuple[Array,
     moved = orders * abs(odd) * cycle.strain.errors[0] / cycle.strain_amplitude
     noise = errors**2 + moved**2 + (FINEST * cycle.stress_amplitude) ** 2
     coefficients = as_features(odd)
-    faults = astray**2 + cycle.drift**2 + (3 * _distortion(cycle)) ** 2
+    faults = astray**2 + cycle.drift**2 + (2 * _distortion(cycle)) ** 2
     return coefficients, noise.repeat(2) + faults * imperfection(coefficients)

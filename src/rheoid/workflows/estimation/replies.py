@@ -10,11 +10,16 @@ from rheoid.measurements import Array
 from rheoid.results.estimator import Estimator
 from rheoid.workflows.estimation.features import FINEST, Observation, reaches
 
+# A stress that is missed by 1% casts this many percent of doubt on the stated conditions.
+DOUBTED = np.array([5.0, 0.0, 5.0])
+
 
 @dataclass(frozen=True, eq=False)
 class Reply:
-    """`coordinates`[5, parameter] are the 0.5% point, the interval's low end, the estimate, the
-    high end and the 99.5% point. They pass 0 or 1 where the data asks for more than the range."""
+    """`values`[3, parameter] are the interval's low end, the estimate and the high end.
+
+    As `coordinates` they pass 0 or 1 where the data asks for more than the trained range.
+    """
 
     coordinates: Array
     values: Array
@@ -33,26 +38,25 @@ def _infer(atlas: Atlas, estimator: Estimator, seen: Observation) -> Reply:
     # The stated conditions are three more measurements, of the atlas's last three coordinates.
     posterior = atlas.posterior(
         np.append(seen.coefficients, seen.offsets),
-        np.append(seen.variances, [max(seen.error, FINEST) ** 2] * 3),
-        np.append(seen.imperfection, [0] * 3),
+        np.append(seen.variances, np.maximum(seen.errors, FINEST) ** 2),
+        np.append(seen.imperfection, DOUBTED**2),
     )
     levels = [each.levels for each in estimator.parameters.values()]
     points = [
-        np.interp((0.005, low, 0.5, high, 0.995), below, nodes)
+        np.interp((low, 0.5, high), below, nodes)
         for (low, high), (nodes, below) in zip(
             levels, posterior.marginals(len(levels)), strict=True
         )
     ]
     coordinates = np.array(points).T
-    return Reply(coordinates, estimator.ranges.values(coordinates[1:4]), posterior)
+    return Reply(coordinates, estimator.ranges.values(coordinates), posterior)
 
 
 def _vote(forest: Forest, estimator: Estimator, seen: Observation) -> Reply:
     votes = forest.votes(seen.coefficients[:, : estimator.protocol.order + 1].reshape(1, -1))[0]
-    points = np.quantile(votes, [0.005, 0.05, 0.5, 0.95, 0.995], axis=1)
-    points[2] = votes.mean(1)
-    points[:2], points[3:] = np.minimum(points[:2], points[2]), np.maximum(points[3:], points[2])
-    return Reply(estimator.ranges.coordinates(points), points[1:4], spreads=votes.std(1))
+    (low, high), mean = np.quantile(votes, [0.05, 0.95], axis=1), votes.mean(1)
+    values = np.array([np.minimum(low, mean), mean, np.maximum(high, mean)])
+    return Reply(estimator.ranges.coordinates(values), values, spreads=votes.std(1))
 
 
 def factors(estimator: Estimator, answer: Reply) -> Array:

@@ -20,7 +20,7 @@ from rheoid.results.estimator import Estimator, Parameter, Protocol, Range
 from rheoid.results.packed import Packed
 from rheoid.workflows.estimation import paper, trials
 from rheoid.workflows.estimation.features import reaches
-from rheoid.workflows.estimation.plans import Points, pipkin_points, ranges_for, reference_from
+from rheoid.workflows.estimation.protocols import Points, pipkin_points, ranges_for, reference_from
 from rheoid.workflows.estimation.responses import chebyshev, converged_order, cycles
 from rheoid.workflows.inputs import Data
 
@@ -128,7 +128,7 @@ class _Draft:
 
         def usual(features: Array) -> Array:
             sizes = np.linalg.norm(features[:, :-3].reshape(len(features), -1, order + 1), axis=-1)
-            errors = sizes.repeat(order + 1, axis=1) * max(noise, 1e-3) * (2 / trials.POINTS) ** 0.5
+            errors = sizes.repeat(order + 1, axis=1) * max(noise, 1e-3) * (2 / trials.CYCLE) ** 0.5
             return np.c_[errors, np.full((len(features), 3), max(error, 1e-3))]
 
         atlas = chart(simulate, usual, len(self.limits) + 3, self.size, self.rng)

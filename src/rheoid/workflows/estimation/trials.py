@@ -12,7 +12,7 @@ from rheoid.workflows.estimation.features import FINEST, STRAIN_WINDOW, Observat
 from rheoid.workflows.estimation.replies import reply
 from rheoid.workflows.estimation.responses import chebyshev, cycles
 
-POINTS = 512  # in the one cycle that a noise level refers to
+CYCLE = 512  # points, in the one cycle that a noise level refers to
 TRIALS = 2400
 
 
@@ -32,12 +32,14 @@ def simulated(
     true = np.exp(stated + error * rng.standard_normal((count, 3)))
     stress = cycles(model, protocol, ranges.named(values), factors=true)
     clean = chebyshev(stress, protocol.order).reshape(*stress.shape[:2], -1)
-    errors = abs(stress).max(-1, keepdims=True) * noise * (2 / POINTS) ** 0.5
+    errors = abs(stress).max(-1, keepdims=True) * noise * (2 / CYCLE) ** 0.5
     measured = clean + errors * rng.standard_normal(clean.shape)
     floor = FINEST**2 * (clean**2).sum(-1, keepdims=True)
     variances = np.broadcast_to(errors**2 + floor, clean.shape)
     sound = np.flatnonzero(np.isfinite(clean).all((1, 2)))
-    return values[sound], [Observation(measured[i], variances[i], stated[i], error) for i in sound]
+    return values[sound], [
+        Observation(measured[i], variances[i], stated[i], np.full(3, error)) for i in sound
+    ]
 
 
 def calibrated_levels(

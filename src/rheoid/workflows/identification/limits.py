@@ -23,6 +23,8 @@ def stated_limits(given: Mapping[str, float | None]) -> dict[str, float]:
             raise InputError(f"No limit is called '{name}'. Use {', '.join(Limits.model_fields)}.")
         if not 1e-9 <= value <= 1e12:
             raise InputError(f"--{name.replace('_', '-')} is {value:g}. Give 1e-9 to 1e12.")
+    if stated.get("max_strain", 0) > 100:
+        raise InputError("--max-strain is a fraction, up to 100: give 10 for 1000%.")
     if stated.get("min_frequency", 0) > stated.get("max_frequency", np.inf):
         raise InputError("--min-frequency is above --max-frequency. Swap them.")
     return stated

@@ -13,7 +13,7 @@ from rheoid.infer.estimators.ranges import Ranges, r_squared
 from rheoid.measurements import Array
 from rheoid.models import find_model
 from rheoid.results.estimator import PipkinPoint, Protocol
-from rheoid.workflows.estimation.paper import RANGES
+from rheoid.workflows.estimation.paper import FORESTS, RANGES
 from rheoid.workflows.estimation.responses import chebyshev, converged_order, cycles
 from rheoid.workflows.reproduction.laos.printed import DEPTHS, SYMBOLS
 
@@ -27,9 +27,10 @@ class Setting(NamedTuple):
     trees: int
 
 
+_DEPTH, _TREES = FORESTS["rolie-poly"]
 LPTT = Setting("lptt", PipkinPoint(deborah=1, weissenberg=10), DEPTHS[-1:], 100)
 EPTT = LPTT._replace(model="eptt", depths=DEPTHS)
-ROLIE_POLY = Setting("rolie-poly", PipkinPoint(deborah=1, weissenberg=50), (20,), 200)
+ROLIE_POLY = Setting("rolie-poly", PipkinPoint(deborah=1, weissenberg=50), (_DEPTH,), _TREES)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def pipkin_points(shear: Points, extension: Points, window: float) -> list[Pipki
     tests = [
         PipkinPoint.model_validate({"flow": flow, "deborah": de, "weissenberg": wi})
         for flow, given in (("shear", shear), ("planar", extension))
-        for each in ([given] if isinstance(given, str) else given)
+        for each in ([given] if isinstance(given, str) or _is_pair(given) else given)
         for de, wi in _pairs(each)
     ] or [PipkinPoint(deborah=1, weissenberg=10)]
     if len(tests) > MAX_TESTS:
@@ -42,7 +42,11 @@ def pipkin_points(shear: Points, extension: Points, window: float) -> list[Pipki
     return tests
 
 
-def _pairs(given: str | tuple[float, float]) -> list[tuple[float, float]]:
+def _is_pair(given: Points) -> bool:
+    return len(given) == 2 and all(isinstance(each, int | float) for each in given)
+
+
+def _pairs(given: str | Sequence[object]) -> list[tuple[float, float]]:
     text = given if isinstance(given, str) else ":".join(map(str, given))
     try:
         de, several = text.split(":")

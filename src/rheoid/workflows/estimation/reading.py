@@ -1,0 +1,108 @@
+"""From one sample's files to what its estimators are to see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.measurements import ZERO_CELSIUS, FrequencySweep, Measurement, Note, Waveform
+from rheoid.results import Input
+from rheoid.results.estimates import Sample
+from rheoid.results.estimator import Linear, Protocol
+from rheoid.workflows.estimation.features import Observation
+from rheoid.workflows.estimation.linear import fit_linear, only_sweep
+from rheoid.workflows.estimation.observing import observe
+from rheoid.workflows.inputs import (
+    SAME_TEMPERATURE,
+    as_messages,
+    at_temperature,
+    file_names,
+    gather,
+)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Linear properties that are `given`, with their error, come before any sweep."""
+
+    protocol: Protocol
+    window: float
+    error: float
+    given: tuple[Linear, float] | None
+    reference: Linear | None
+    columns: Sequence[str]
+    select: Sequence[str]
+    temperature: float | None
+
+    def __call__(self, name: str, items: list[Any]) -> tuple[Sample, Observation | None]:
+        known: dict[str, Any] = {"name": name}
+        notes: list[Note] = []
+        try:
+            records, known["inputs"] = self._gather(items, notes)
+            usable = [r for r in records if isinstance(r, Waveform | FrequencySweep)]
+            tests, kelvin, _ = at_temperature(usable, self.temperature)
+            if not (waveforms := [r for r in tests if isinstance(r, Waveform)]):
+                raise InputError(
+                    f"{file_names(records)}: holds no waveform. If it belongs with other files, "
+                    "put each sample's in a folder of its own, or use --group or --together."
+                )
+            linear, known["basis"], error = self._linear(usable, name, notes)
+            _check_temperature(name, kelvin, linear)
+            known["linear"] = linear.model_copy(
+                update={"temperature": kelvin or linear.temperature}
+            )
+            errors = np.maximum(self.error, [error, 0, error])
+            seen, doubts = observe(waveforms, self.protocol, linear, self.window, errors)
+        except InputError as refusal:
+            reasons = [note.message for note in notes if note.code == "file_skipped"]
+            return Sample(refusal=" ".join([*reasons[:2], str(refusal)]), **known), None
+        return Sample(warnings=as_messages(notes + doubts), **known), seen
+
+    def _gather(self, items: list[Any], notes: list[Note]) -> tuple[list[Measurement], list[Input]]:
+        """The sample's records. A file that cannot be read does not condemn the others."""
+        try:
+            return gather(items, self.columns, self.select)
+        except InputError:
+            if len(items) < 2:
+                raise
+        records, inputs = [], []
+        for item in items:
+            try:
+                more, marks = gather([item], self.columns, self.select)
+                records += more
+                inputs += marks
+            except InputError as fault:
+                notes.append(Note("file_skipped", str(fault)))
+        return records, inputs
+
+    def _linear(
+        self, tests: Sequence[Measurement], name: str, notes: list[Note]
+    ) -> tuple[Linear, str, float]:
+        """The linear properties, where they come from, and the least error that they can have."""
+        if self.given:
+            return self.given[0], "given", self.given[1]
+        if any(isinstance(test, FrequencySweep) for test in tests):
+            linear, misfit = fit_linear(only_sweep(tests, self.temperature), self.protocol)
+            return linear, "own sweep", misfit / 2
+        if not self.reference:
+            raise InputError(
+                f"{name}: the sample's relaxation time and viscosity are not known. Save its "
+                "frequency sweep with it, or give --sweep, or --relaxation-time and --viscosity."
+            )
+        message = (
+            "No sweep of its own: its relaxation time and viscosity are taken to be within about "
+            f"{self.window:.0%} of those that the estimator was trained with."
+        )
+        notes.append(Note("reference_assumed", message))
+        return self.reference, "reference", self.window
+
+
+def _check_temperature(name: str, kelvin: float | None, linear: Linear) -> None:
+    if kelvin and linear.temperature and abs(kelvin - linear.temperature) > SAME_TEMPERATURE:
+        raise InputError(
+            f"{name}: measured at {kelvin - ZERO_CELSIUS:.3g} °C, and the sweep at "
+            f"{linear.temperature - ZERO_CELSIUS:.3g} °C. Give a sweep at the same temperature, "
+            "or use identify."
+        )
