@@ -1,0 +1,39 @@
+"""Which harmonics three tones excite at third order."""
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def triplets(tones: Sequence[int]) -> NDArray[np.int64]:
+    """The 19 signed triplets that have a harmonic of their own, in the order of their sums."""
+    return _positive(tones, folded=False)
+
+
+def folded_triplets(tones: Sequence[int]) -> NDArray[np.int64]:
+    """The 9 triplets (a, b, -b), which fall on the input tones, in the order of their sums."""
+    return _positive(tones, folded=True)
+
+
+def orderings(signed: NDArray[np.int64]) -> NDArray[np.int64]:
+    """How many distinct orders each triplet has: 6, 3 or 1."""
+    return np.array([(1, 3, 6)[len(set(each)) - 1] for each in signed.tolist()])
+
+
+def is_valid(tones: Sequence[int]) -> bool:
+    """Whether the tones and the 19 triplets all fall on different harmonics."""
+    if len(set(tones)) != 3 or min(tones) < 1:
+        return False
+    return len({*tones, *triplets(tones).sum(1).tolist()}) == 22
+
+
+def _positive(tones: Sequence[int], folded: bool) -> NDArray[np.int64]:
+    signed = sorted([*tones, *(-tone for tone in tones)], reverse=True)
+    found = [
+        each
+        for each in combinations_with_replacement(signed, 3)
+        if sum(each) > 0 and any(-tone in each for tone in each) == folded
+    ]
+    return np.array(sorted(found, key=sum))
