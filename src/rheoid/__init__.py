@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from rheoid import simulate
     from rheoid.errors import InputError, SimulationWarning
     from rheoid.measurements import FlowCurve, FrequencySweep, Geometry, Startup, Waveform
-    from rheoid.models import Fluid, load_models
+    from rheoid.models import Fluid, Glass, load_models
     from rheoid.readers import read
     from rheoid.report.saving import save
     from rheoid.results import Identification, Laos, Material
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "errors": ["InputError", "SimulationWarning"],
     "measurements": ["FlowCurve", "FrequencySweep", "Geometry", "Startup", "Waveform"],
-    "models": ["Fluid", "load_models"],
+    "models": ["Fluid", "Glass", "load_models"],
     "readers": ["read"],
     "report.saving": ["save"],
     "results": ["Identification", "Laos", "Material"],
@@ -48,6 +48,7 @@ __all__ = [
     "Fluid",
     "FrequencySweep",
     "Geometry",
+    "Glass",
     "Identification",
     "InputError",
     "Laos",
