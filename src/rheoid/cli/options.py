@@ -11,7 +11,8 @@ Columns = Annotated[
     list[str] | None,
     Option(
         metavar="NAME_OR_NUMBER=quantity[unit]",
-        help="Say what a column holds, as in '5=strain[%]'. Repeatable.",
+        help="Say what a column holds, as in '5=strain[%]', or for some files only, as in "
+        "'saos/*:4=angular_frequency[rad/s]'. Repeatable.",
     ),
 ]
 Select = Annotated[

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -60,17 +61,25 @@ class Geometry:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Measurement:
-    """What every test has. `temperature` is in kelvin, and None where the file does not say."""
+    """What every test has. Whatever the file does not say is None.
+
+    `temperature` is in kelvin. `started` is the local time at which the test began, and `age` the
+    sample's age then, in seconds.
+    """
 
     kind: ClassVar[str]
     source: Source = Source()
     temperature: float | None = None
+    started: datetime | None = None
+    age: float | None = None
     geometry: Geometry = Geometry()
     notes: tuple[Note, ...] = ()
     readings: tuple[Reading, ...] = ()
 
     def __post_init__(self) -> None:
         self._set("temperature", positive(self.name, "temperature", self.temperature, "kelvin"))
+        if self.age != 0:
+            self._set("age", positive(self.name, "age", self.age, "seconds"))
         self._set("notes", tuple(self.notes))
 
     @property

@@ -74,10 +74,11 @@ class Column:
 
 def understand_columns(table: Table, hints: Hints, options: Sequence[Option]) -> list[Column]:
     columns = [_from_file(table, hints, i) for i in range(len(table.columns))]
-    # Names come last, because they outrank numbers.
-    for option in sorted(options, key=lambda option: isinstance(option.target, str)):
+    # Names come last, because they outrank numbers; but an option for this file outranks both.
+    for option in sorted(options, key=lambda o: (not o.pattern, isinstance(o.target, str))):
         for column in _targets(option, columns):
-            columns[column.number - 1] = _from_option(column, option)
+            if option.pattern or not (column.option and column.option.pattern):
+                columns[column.number - 1] = _from_option(column, option)
     return columns
 
 

@@ -9,6 +9,8 @@ from rheoid.measurements import ZERO_CELSIUS
 from rheoid.readers.apparatus import Apparatus
 from rheoid.readers.settings import Settings
 from rheoid.readers.tables import Table
+from rheoid.readers.timing import Timing
+from rheoid.readers.vocabulary import quantities
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Hints:
     headers: Sequence[str] = ()
     basis: str = "format"
     apparatus: Apparatus = field(default_factory=Apparatus)
+    timing: Timing = field(default_factory=Timing)
     blank_unit: str = ""
     temperature: float | None = None
     angular_frequency: float | None = None
@@ -99,4 +102,5 @@ _DIALECTS: list[Callable[[Path, Table, Settings], Hints | None]] = [
 
 def hints_for(path: Path, table: Table, settings: Settings) -> Hints:
     hints = next(filter(None, (dialect(path, table, settings) for dialect in _DIALECTS)), Hints())
-    return replace(hints, apparatus=Apparatus.from_settings(settings))
+    timing = Timing.from_settings(settings, ["age", *quantities()["age"].names])
+    return replace(hints, apparatus=Apparatus.from_settings(settings), timing=timing)

@@ -1,24 +1,29 @@
-"""`--column NAME_OR_NUMBER=quantity[unit]*constant`: what the user says about a column."""
+"""`--column [FILES:]NAME_OR_NUMBER=quantity[unit]*constant`: what the user says about a column."""
 
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from rheoid.errors import InputError
+from rheoid.readers.patterns import matches
 from rheoid.readers.vocabulary import Term, lookup, quantities
 
 _OPTION = re.compile(
     r"\s*(\S.*?)\s*=\s*([^=\[\]]+?)\s*(?:\[([^\[\]]*)\])?"
     r"\s*(?:\*\s*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*)?"
 )
+# A pattern has a wildcard, a slash or an extension, and no colon but a drive's.
+_FILES = re.compile(r"((?:[A-Za-z]:(?=[\\/]))?[^:]*(?:[*?/\\][^:]*|\.\w+)):\s*(\S.*)")
 
 
 @dataclass(frozen=True, eq=False)
 class Option:
     """`target` is a header, or a number counted from 1. `term` is None for `ignore`.
 
-    `constant` multiplies the column's values in SI, to make a stress of a torque, say.
+    `constant` multiplies the column's values in SI, to make a stress of a torque, say. `pattern`
+    confines the option to some files; `header` is pattern and target together, as they were typed.
     """
 
     text: str
@@ -26,6 +31,13 @@ class Option:
     term: Term | None
     unit: str | None
     constant: float | None = None
+    pattern: str = ""
+    header: str = ""
+
+    def displaces(self, other: "Option") -> bool:
+        """Whether the two are for one column, or for one quantity."""
+        same = self.term and other.term and self.term.quantity is other.term.quantity
+        return bool(same) or self.target == other.target
 
 
 def spell(target: str | int, quantity: str, unit: str | None = None, end: str = "") -> str:
@@ -44,8 +56,29 @@ def refuse(text: str, cause: str) -> InputError:
 
 
 def parse_all(texts: Sequence[str]) -> list[Option]:
+    options = [_parse(text) for text in ([texts] if isinstance(texts, str) else texts)]
+    patterns = dict.fromkeys(option.pattern for option in options)
+    return [each for p in patterns for each in _agreed([o for o in options if o.pattern == p])]
+
+
+def for_file(options: Sequence[Option], path: Path | None) -> list[Option]:
+    """The options that are meant for this file. One with a pattern displaces one without."""
+    own = _agreed([o for o in options if o.pattern and path and matches(o.pattern, path)])
+    return own + [o for o in options if not (o.pattern or any(e.displaces(o) for e in own))]
+
+
+def as_headers(options: Sequence[Option]) -> list[Option]:
+    """What looks like a pattern may be the start of a header, as in `G*: sample`."""
+    return [replace(o, target=o.header, pattern="") for o in options if o.pattern]
+
+
+def patterned(texts: Sequence[str]) -> list[str]:
+    return [option.text for option in parse_all(texts) if option.pattern]
+
+
+def _agreed(given: Sequence[Option]) -> list[Option]:
     options: dict[str | int, Option] = {}
-    for option in map(_parse, [texts] if isinstance(texts, str) else texts):
+    for option in given:
         first = options.setdefault(option.target, option)
         if (first.term, first.unit, first.constant) != (option.term, option.unit, option.constant):
             raise refuse(option.text, f"it contradicts {_flag(first.text)}. Give one of the two.")
@@ -59,8 +92,15 @@ def _parse(text: str) -> Option:
             "this is not NAME_OR_NUMBER=quantity[unit]. Write it like "
             f"{spell(4, 'time', 's')} or {spell('Strain', 'strain', '%')}.",
         )
-    target, name, unit, constant = match.groups()
-    if re.fullmatch(r"-?\d{1,9}", target) and (target := int(target)) < 1:
+    header, *meaning = match.groups()
+    if files := _FILES.fullmatch(header):
+        return replace(_option(text, files[2], *meaning), pattern=files[1], header=header)
+    return _option(text, header, *meaning)
+
+
+def _option(text: str, column: str, name: str, unit: str | None, constant: str | None) -> Option:
+    target: str | int = column
+    if re.fullmatch(r"-?\d{1,9}", column) and (target := int(column)) < 1:
         raise refuse(text, "columns count from 1. Give the first column as 1.")
     if name.lower() == "ignore":
         return Option(text, target, None, None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from rheoid.readers.dialects import Hints
 from rheoid.readers.motion import thinned
 from rheoid.readers.options import spell
 from rheoid.readers.tables import FEWEST_ROWS, Rows
+from rheoid.readers.timing import step_start
 from rheoid.readers.vocabulary import Term, quantities
 
 _STEADY_TEMPERATURE = 2.0  # K
@@ -243,14 +245,45 @@ class Part:
                 )
 
     def _origin(self) -> dict[str, Any]:
+        timing = {"started": self._started(), "age": self._age()}
         readings = tuple(
             Reading(c.number, c.header, c.quantity, c.unit, c.basis, c.number in self.used)
             for c in self.columns
             if c.basis != _DERIVED
         )
         geometry = self.hints.apparatus.geometry(self.level("gap"), self.level("strain_constant"))
-        notes = tuple(self.notes)
-        return {"source": self.source, "readings": readings, "geometry": geometry, "notes": notes}
+        origin = {"source": self.source, "readings": readings, "geometry": geometry}
+        return origin | timing | {"notes": tuple(self.notes)}
+
+    def _started(self) -> datetime | None:
+        stamps = [c.words[0] for c in self.candidates("date") if c.words is not None and len(self)]
+        if not (stamps or self.hints.timing.start):
+            return None
+        clocks = [
+            c.scale.apply(c.values[np.isfinite(c.values)][[0, -1]])
+            for c in self.candidates("time")
+            if c.scale and c.count
+        ]
+        start = step_start(self.hints.timing.start, str(stamps[0]) if stamps else "", clocks)
+        if start and start.other:
+            self.note(
+                "date_ambiguous",
+                f"{self.source.file}: its date could be {start.time:%d %B %Y} or "
+                f"{start.other:%d %B %Y}, and is taken as the first.",
+            )
+        return start.time if start else None
+
+    def _age(self) -> float | None:
+        stated = self.hints.timing
+        if self.knows("age") and 0 <= (age := float(np.nanmin(self.si("age")))) < np.inf:
+            return age
+        if stated.seconds is None and (stated.age or self.has("age")):
+            self.note(
+                "age_unused",
+                f"{self.source.file}: the sample's age is not a time with a unit, as in 5 min, "
+                "and is not used.",
+            )
+        return stated.seconds
 
     def _temperature(self) -> float | None:
         if not self.has("temperature"):

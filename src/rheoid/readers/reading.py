@@ -1,12 +1,14 @@
 """Read sources into measurements."""
 
 from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from rheoid.errors import InputError
 from rheoid.measurements import Measurement, Other
 from rheoid.readers.kinds import Unrecognised, read_tests
-from rheoid.readers.options import Option, parse_all, refuse
+from rheoid.readers.options import Option, as_headers, for_file, parse_all, refuse
 from rheoid.readers.parts import Part
 from rheoid.readers.selection import selected
 from rheoid.readers.sources import open_source
@@ -34,7 +36,10 @@ def read(source: Any, columns: Sequence[str] = (), select: Sequence[str] = ()) -
 def read_all(
     sources: Iterable[Any], columns: Sequence[str] = (), select: Sequence[str] = ()
 ) -> list[Measurement]:
-    """The tests in several sources. Each of `columns` must apply to at least one of them."""
+    """The tests in several sources. Each of `columns` must apply to at least one of them.
+
+    One with a file pattern, such as `saos/*:4=omega`, need not if no source matches it.
+    """
     found = survey(sources, columns, select)
     if refusal := next((each.refusal for each in found if each.refusal), None):
         raise InputError(refusal)
@@ -46,11 +51,15 @@ def survey(
 ) -> list[Found]:
     """As `read_all`, but a source that it would refuse gives its tables, as `Other`."""
     options = parse_all(columns)
-    opened = [open_source(source, number, options) for number, source in enumerate(sources, 1)]
+    opened, meant = [], []
+    for number, source in enumerate(sources, 1):
+        own = for_file(options, Path(source) if isinstance(source, str | PathLike) else None)
+        opened.append(open_source(source, number, own + as_headers(options)))
+        meant += own
     tables = [table for source in opened for table in source]
-    applied = {column.option.target for t in tables for column in t.columns if column.option}
-    for option in options:
-        if option.target not in applied:
+    applied = {column.option.text for t in tables for column in t.columns if column.option}
+    for option in meant:
+        if option.text not in applied:
             raise _unmatched(option, tables)
     found: list[Found] = []
     for tests, refusal in map(_tests, opened):

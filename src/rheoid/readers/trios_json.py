@@ -45,7 +45,7 @@ def _tables(export: Any) -> Iterator[Table]:
     header = Header(
         [str(column["DisplayName"]) for column in headers.values()], [*map(_unit, headers.values())]
     )
-    preamble, done = list(_geometry(export)), 0
+    preamble, done = [["Start time", str(export.get("StartTime"))], *_geometry(export)], 0
     for step, group in groupby(results["Rows"], lambda row: row.get("Results Step Id")):
         rows = list(group)
         values = (np.array([row.get(key) for row in rows], float) for key in headers)

@@ -57,7 +57,7 @@ def estimate(
         raise InputError(f"--error is {error:g}. Give from 0 to the trained {trained:g}.")
     if not 0 < misfit <= 0.2:
         raise InputError(f"--misfit is {misfit:g}. Give a fraction above 0, up to 0.2.")
-    given = _given(first, sweep, relaxation_time, viscosity, temperature)
+    given = _given(first, sweep, relaxation_time, viscosity, temperature, columns)
     read = Reader(
         max((each.protocol for each in loaded), key=lambda protocol: protocol.order),
         min(each.window for each in loaded),
@@ -122,12 +122,16 @@ def _given(
     time: float | None,
     viscosity: float | None,
     celsius: float | None,
+    columns: Sequence[str],
 ) -> tuple[Linear, float] | None:
     """The linear properties that all samples share, and the least error that they can have."""
     if time is None and viscosity is None:
         if sweep is None:
             return None
-        record = only_sweep(gather(as_items(sweep), ())[0], celsius)
+        from rheoid.readers.options import patterned
+
+        # Options without a pattern describe the samples' files.
+        record = only_sweep(gather(as_items(sweep), patterned(columns))[0], celsius)
         linear, misfit = fit_linear(record, estimator.protocol)
         return linear, misfit / 2
     if sweep is not None or not (time and viscosity and 0 < time < math.inf > viscosity > 0):

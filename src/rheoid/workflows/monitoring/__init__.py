@@ -1,0 +1,1 @@
+"""Follow an ageing sample towards gelation."""
