@@ -1,0 +1,1 @@
+"""Fitting the soft glassy rheology model to sweeps and three-tone tests."""
