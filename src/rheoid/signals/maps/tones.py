@@ -22,6 +22,14 @@ def orderings(signed: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.array([(1, 3, 6)[len(set(each)) - 1] for each in signed.tolist()])
 
 
+def cubic_inputs(
+    tones: Sequence[int], amplitudes: NDArray[np.complex128], signed: NDArray[np.int64]
+) -> NDArray[np.complex128]:
+    """What multiplies each triplet's third-order value in the response at its harmonic."""
+    factors = amplitudes[np.argmax(np.abs(signed)[..., None] == np.array(tones), axis=-1)]
+    return orderings(signed) / 4 * np.where(signed > 0, factors, factors.conj()).prod(axis=1)
+
+
 def is_valid(tones: Sequence[int]) -> bool:
     """Whether the tones and the 19 triplets all fall on different harmonics."""
     if len(set(tones)) != 3 or min(tones) < 1:
