@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from rheoid.readers import read
     from rheoid.report.saving import save
     from rheoid.results import Identification, Laos, Material
+    from rheoid.results.design import Design
     from rheoid.results.estimates import Estimates
     from rheoid.results.estimator import Estimator
     from rheoid.results.reproduction import Reproduction
+    from rheoid.workflows.design import design
     from rheoid.workflows.estimation.applying import estimate
     from rheoid.workflows.estimation.training import train
     from rheoid.workflows.identification import identify
@@ -31,9 +33,11 @@ _HOMES = {
     "readers": ["read"],
     "report.saving": ["save"],
     "results": ["Identification", "Laos", "Material"],
+    "results.design": ["Design"],
     "results.estimates": ["Estimates"],
     "results.estimator": ["Estimator"],
     "results.reproduction": ["Reproduction"],
+    "workflows.design": ["design"],
     "workflows.estimation.applying": ["estimate"],
     "workflows.estimation.training": ["train"],
     "workflows.identification": ["identify"],
@@ -42,6 +46,7 @@ _HOMES = {
     "workflows.reproduction": ["reproduce"],
 }
 __all__ = [
+    "Design",
     "Estimates",
     "Estimator",
     "FlowCurve",
@@ -57,6 +62,7 @@ __all__ = [
     "SimulationWarning",
     "Startup",
     "Waveform",
+    "design",
     "estimate",
     "identify",
     "inspect",

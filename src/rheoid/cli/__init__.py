@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from rheoid.cli.design import design
 from rheoid.cli.estimate import estimate
 from rheoid.cli.identify import demo, identify
 from rheoid.cli.inspect import inspect
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, inspect, laos, identify, train, estimate, simulate, reproduce):
+for command in (demo, inspect, laos, identify, train, estimate, design, simulate, reproduce):
     app.command()(command)
 
 

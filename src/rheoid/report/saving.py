@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rheoid.errors import InputError
-from rheoid.report import estimates, identify, laos, laos_tables, reproduction
+from rheoid.report import design, estimates, identify, laos, laos_tables, reproduction
 from rheoid.results import Identification, Laos
+from rheoid.results.design import Design
 from rheoid.results.estimates import Estimates
 from rheoid.results.estimator import Estimator
 from rheoid.results.folder import write_files
 from rheoid.results.reproduction import Reproduction
 
-Result = Identification | Laos | Estimates | Reproduction | Estimator | Sequence[Estimator]
+Result = Design | Identification | Laos | Estimates | Reproduction | Estimator | Sequence[Estimator]
 
 FILES = "result.json", "material.json", "report.html"
 LAOS_FILES = "result.json", "measures.csv", "harmonics.csv", "cycles.csv", "report.html"
@@ -24,6 +25,8 @@ def save(result: Result, folder: str | Path, *, overwrite: bool = False) -> list
             files = _identification(result)
         case Laos():
             files = _laos(result)
+        case Design():
+            files = design.files(result)
         case Estimates():
             files = estimates.files(result)
         case Reproduction():

@@ -1,0 +1,42 @@
+"""The settings of a three-tone test."""
+
+from typing import Literal
+
+from rheoid.results.identification import Message
+from rheoid.results.stored import Stored
+
+
+class Channel(Stored):
+    """A harmonic to be measured. `source` is its one tone, or its three signed ones."""
+
+    harmonic: int
+    angular_frequency: float
+    source: list[int]
+
+
+class Design(Stored):
+    """The input is `amplitude` times the sum of sin(tone `fundamental` t + phase).
+
+    With no `control`, the amplitude is 1. `allowed` says whether the `top_frequency` is within the
+    `limit`, and is None without one. Frequencies are in rad/s, and `sampling_rate` in 1/s.
+    """
+
+    format: Literal[1] = 1
+    tones: list[int]
+    fundamental: float
+    phases: list[float]
+    control: Literal["stress", "strain"] | None
+    amplitude: float
+    peak: float
+    crest_factor: float
+    periods: int
+    duration: float
+    sampling_rate: float
+    top_frequency: float
+    limit: float | None
+    highest_fundamental: float | None
+    allowed: bool | None
+    formula: str
+    channels: list[Channel]
+    warnings: list[Message]
+    version: str

@@ -1,0 +1,142 @@
+"""Design a three-tone (MAPS) test."""
+
+import math
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.measurements import Array
+from rheoid.results import Message
+from rheoid.results.design import Channel, Design
+from rheoid.signals.maps import design as maps
+from rheoid.signals.maps.tones import triplets
+
+HIGHEST_TONE = 50
+MOST_PERIODS = 200
+_FEWEST_SOUND = 3  # periods: one to settle, and two to tell ageing from noise
+
+
+def design(
+    tones: Sequence[int] = (5, 6, 9),
+    *,
+    max_frequency: float | None = None,
+    inertia: float | None = None,
+    viscosity: float | None = None,
+    modulus: float | None = None,
+    fundamental: float | None = None,
+    stress: float | None = None,
+    strain: float | None = None,
+    periods: int = 8,
+    low_crest: bool = False,
+) -> Design:
+    """The settings, formula and channels of a test. The options are the command's, in SI units."""
+    tones = _checked(tones)
+    sizes = {"max-frequency": max_frequency, "fundamental": fundamental, "inertia": inertia}
+    sizes |= {"viscosity": viscosity, "modulus": modulus, "stress": stress, "strain": strain}
+    for name, value in sizes.items():
+        if value is not None and not 1e-15 < value < 1e15:
+            raise InputError(f"--{name} is {value:g}. Give a positive number, in SI units.")
+    if stress and strain:
+        raise InputError("An instrument imposes --stress or --strain. Give one of them.")
+    if periods not in range(1, MOST_PERIODS + 1):
+        raise InputError(f"--periods is {periods}. Give a whole number from 1 to {MOST_PERIODS}.")
+    limit = _limit(max_frequency, inertia, viscosity, modulus)
+    highest = _rounded_down(maps.highest_fundamental(tones, limit)) if limit else None
+    if not (fundamental := fundamental or highest):
+        raise InputError(
+            "Nothing sets the test's speed. Give --max-frequency in rad/s, or --inertia with "
+            "--viscosity or --modulus, or the --fundamental itself."
+        )
+    phases = maps.low_crest_phases(tones).round(3).tolist() if low_crest else [0.0] * 3
+    amplitude, peak = stress or strain or 1.0, maps.peak(tones, phases)
+    top, period = 3 * tones[-1] * fundamental, 2 * math.pi / fundamental
+    allowed = top <= limit * (1 + 1e-9) if limit else None
+    warnings = {}
+    if allowed is False:
+        warnings["above_limit"] = (
+            f"The top harmonic, {top:.4g} rad/s, is above the limit of {limit:.4g} rad/s. "
+            f"Lower --fundamental to {highest:g}."
+        )
+    if periods < _FEWEST_SOUND:
+        warnings["few_periods"] = (
+            f"The start-up transient spoils the first period. Run {_FEWEST_SOUND} or more."
+        )
+    return Design(
+        tones=tones,
+        fundamental=fundamental,
+        phases=phases,
+        control="stress" if stress else "strain" if strain else None,
+        amplitude=amplitude,
+        peak=amplitude * peak,
+        crest_factor=peak / math.sqrt(3 / 2),
+        periods=periods,
+        duration=periods * period,
+        sampling_rate=maps.samples_a_period(tones) / period,
+        top_frequency=top,
+        limit=limit,
+        highest_fundamental=highest,
+        allowed=allowed,
+        formula=_formula(amplitude, [tone * fundamental for tone in tones], phases),
+        channels=[
+            Channel(harmonic=sum(each), angular_frequency=sum(each) * fundamental, source=each)
+            for each in sorted([*([tone] for tone in tones), *triplets(tones).tolist()], key=sum)
+        ],
+        warnings=[Message(code=code, message=message) for code, message in warnings.items()],
+        version=version("rheoid"),
+    )
+
+
+def waveform(test: Design) -> dict[str, Array]:
+    """The columns to load into the instrument, from the test's first instant to its last."""
+    time = np.arange(round(test.duration * test.sampling_rate) + 1) / test.sampling_rate
+    values = test.amplitude * maps.wave(test.tones, test.phases, test.fundamental * time)
+    header = {"stress": "stress [Pa]", "strain": "strain [-]", None: "input [-]"}[test.control]
+    return {"time [s]": time, header: values}
+
+
+def _checked(tones: Sequence[int]) -> list[int]:
+    typed = ",".join(map(str, tones))
+    if not (len(tones) == len(set(tones)) == 3 and set(tones) <= set(range(1, HIGHEST_TONE + 1))):
+        raise InputError(
+            f"--tones {typed}: give three different whole numbers from 1 to {HIGHEST_TONE}, "
+            "as in 5,6,9."
+        )
+    ordered = sorted(map(int, tones))
+    if clash := maps.clash(ordered):
+        raise InputError(
+            f"--tones {typed}: {clash}, so they cannot be told apart. "
+            "Use 5,6,9, or another set from rheoid design --list."
+        )
+    return ordered
+
+
+def _limit(
+    stated: float | None, inertia: float | None, viscosity: float | None, modulus: float | None
+) -> float | None:
+    """Of a stated limit and the inertia's, the lower."""
+    if bool(inertia) != bool(viscosity or modulus):
+        raise InputError(
+            "The inertia's limit needs both the instrument and the sample. Give --inertia (Pa s^2) "
+            "with --viscosity (Pa s) or --modulus (Pa), or give --max-frequency alone."
+        )
+    found = inertia and maps.inertia_limit(inertia, viscosity or 0, modulus or 0)
+    return min(filter(None, (stated, found)), default=None)
+
+
+def _rounded_down(value: float) -> float:
+    """To two digits, which can be typed without error."""
+    step = 10.0 ** (math.floor(math.log10(value)) - 1)
+    return float(f"{math.floor(value / step + 1e-9) * step:.2g}")
+
+
+def _formula(amplitude: float, frequencies: Sequence[float], phases: Sequence[float]) -> str:
+    def plain(number: float) -> str:  # An instrument's box may not take exponents.
+        return np.format_float_positional(number, 12, fractional=False, trim="-")
+
+    sines = (
+        f"sin({plain(frequency)}*t" + (f"+{plain(phase)})" if phase else ")")
+        for frequency, phase in zip(frequencies, phases, strict=True)
+    )
+    return f"{plain(amplitude)}*({'+'.join(sines)})"
