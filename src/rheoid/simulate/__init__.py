@@ -1,13 +1,17 @@
 """A material's response to any test. Each function takes one material or a batch."""
 
 from rheoid.simulate.block import Status
+from rheoid.simulate.glass_moduli import GlassModuli, third_compliance
 from rheoid.simulate.linear import Moduli, saos
 from rheoid.simulate.periodic import laoe, laos
 from rheoid.simulate.response import Response
 from rheoid.simulate.steady import extension, flow_curve
+from rheoid.simulate.three_tones import Maps, maps, weak_limit
 from rheoid.simulate.transient import creep, history, startup
 
 __all__ = [
+    "GlassModuli",
+    "Maps",
     "Moduli",
     "Response",
     "Status",
@@ -17,6 +21,9 @@ __all__ = [
     "history",
     "laoe",
     "laos",
+    "maps",
     "saos",
     "startup",
+    "third_compliance",
+    "weak_limit",
 ]

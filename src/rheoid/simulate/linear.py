@@ -1,4 +1,4 @@
-"""Small-amplitude oscillation, where every model is a sum of Maxwell modes."""
+"""Small-amplitude oscillation, where every fluid is a sum of Maxwell modes."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rheoid.measurements import Array
-from rheoid.models import Fluid
+from rheoid.models import Fluid, Glass
+from rheoid.simulate.glass_moduli import GlassModuli
 from rheoid.simulate.response import Stored, as_fluid, positive
 
 
@@ -16,12 +17,16 @@ class Moduli(NamedTuple):
     loss_modulus: Array
 
 
-def saos(material: Fluid | Stored, angular_frequency: ArrayLike) -> Moduli:
+def saos(material: Fluid | Glass | Stored, angular_frequency: ArrayLike) -> Moduli:
     """The linear moduli at each frequency."""
-    fluid, frequency = as_fluid(material), positive("frequencies", angular_frequency).reshape(-1)
-    modulus = complex_modulus(
-        fluid.moduli, fluid.relaxation_times, fluid.solvent_viscosity, frequency
-    )
+    frequency = positive("frequencies", angular_frequency).reshape(-1)
+    if isinstance(material, Glass):
+        modulus, _ = GlassModuli(frequency)(material)
+    else:
+        fluid = as_fluid(material)
+        modulus = complex_modulus(
+            fluid.moduli, fluid.relaxation_times, fluid.solvent_viscosity, frequency
+        )
     return Moduli(frequency, modulus.real, modulus.imag)
 
 

@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array
-from rheoid.models import Fluid
+from rheoid.models import Fluid, Glass
+from rheoid.signals.survey import Control
 from rheoid.simulate.block import Status
 from rheoid.simulate.drive import Drive
 from rheoid.simulate.engine import Run
+from rheoid.simulate.glass_cycle import settled
 from rheoid.simulate.modes import Modes
 from rheoid.simulate.response import (
     TOLERANCE,
@@ -27,7 +29,7 @@ MAX_CYCLES = 8192
 
 
 def laos(
-    material: Fluid | Stored,
+    material: Fluid | Glass | Stored,
     angular_frequency: float,
     strain: ArrayLike | None = None,
     *,
@@ -39,10 +41,12 @@ def laos(
 
     Give `strain` as the amplitude of a sine, or as evenly spaced samples of one period. For stress
     control give `stress`, the amplitude of a sine, instead. By default there are enough `points`
-    to hold every harmonic above the tolerance.
+    to hold every harmonic above the tolerance. A `Glass` has no normal stresses: they are NaN.
     """
     if (strain is None) == (stress is None):
         raise InputError("Give either the strain or the stress, not both.")
+    if isinstance(material, Glass):
+        return _oscillate_glass(material, angular_frequency, strain, stress, points, tolerance)
     return _oscillate(material, "shear", angular_frequency, strain, stress, points, tolerance)
 
 
@@ -88,8 +92,7 @@ def _oscillate(
 ) -> Response:
     fluid, tolerance = as_fluid(material), checked(tolerance)
     frequency = float(positive("frequency", angular_frequency))
-    if points is not None and not 4 <= points <= MAX_POINTS:
-        raise InputError(f"Ask for 4 to {MAX_POINTS} points in a cycle.")
+    _check_points(points)
     series = _series(stress if strain is None else strain)
     modes = Modes(fluid)
     count = points or 128
@@ -110,6 +113,42 @@ def _oscillate(
         count *= 4
     driven, n1, n2 = (values[:, c].reshape(*fluid.shape, -1) for c in range(3))
     return Response(flow, rate, driven, n1, n2, status.reshape(fluid.shape), time, travel)
+
+
+def _oscillate_glass(
+    glass: Glass,
+    angular_frequency: float,
+    strain: ArrayLike | None,
+    stress: float | None,
+    points: int | None,
+    tolerance: float,
+) -> Response:
+    frequency, tolerance = float(positive("frequency", angular_frequency)), checked(tolerance)
+    _check_points(points)
+    control: Control = "stress" if strain is None else "strain"
+    imposed = _series(stress if strain is None else strain)
+    found = [
+        settled(glass[at], frequency, imposed, control, tolerance) for at in np.ndindex(glass.shape)
+    ]
+    orders = np.arange(max(map(len, [imposed, *found])))
+    free = np.reshape(
+        [np.pad(each, (0, len(orders) - len(each))) for each in found], (*glass.shape, len(orders))
+    )
+    count = points or max(128, 2 * (len(orders) - 1))
+    time = np.arange(count) * (2 * np.pi / frequency / count)
+    waves = np.exp(1j * frequency * np.outer(orders, time))
+    imposed = np.pad(imposed, (0, len(orders) - len(imposed)))
+    travel, load = (free, imposed) if strain is None else (imposed, free)
+    rate = 1j * frequency * orders * travel
+    rate, travel, load = ((each @ waves).real for each in (rate, travel, load))
+    normal = np.full((*glass.shape, count), np.nan)
+    status = np.where(np.isnan(free[..., 0]), Status.STALLED, Status.OK)
+    return Response("shear", rate, load, normal, normal, status, time, travel)
+
+
+def _check_points(points: int | None) -> None:
+    if points is not None and not 4 <= points <= MAX_POINTS:
+        raise InputError(f"Ask for 4 to {MAX_POINTS} points in a cycle.")
 
 
 def _series(signal: ArrayLike | None) -> np.ndarray:

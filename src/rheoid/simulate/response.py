@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rheoid.errors import InputError, SimulationWarning
 from rheoid.measurements import Array
-from rheoid.models import Fluid
+from rheoid.models import Fluid, Glass
 from rheoid.simulate.block import Status
 
 TOLERANCE = 1e-5
@@ -26,6 +26,8 @@ class Stored(Protocol):
 
 
 def as_fluid(material: Fluid | Stored) -> Fluid:
+    if isinstance(material, Glass):
+        raise InputError("A Glass is simulated only in oscillatory shear. Use saos, laos or maps.")
     return material if isinstance(material, Fluid) else material.fluid()
 
 

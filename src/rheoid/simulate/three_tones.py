@@ -1,0 +1,167 @@
+"""The material functions that a three-tone (MAPS) test measures, and the amplitude it may use."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.measurements import Array
+from rheoid.models import Fluid, Glass
+from rheoid.signals.harmonics import Complex
+from rheoid.signals.maps.tones import is_valid, orderings, triplets
+from rheoid.signals.survey import Control
+from rheoid.simulate.glass_cycle import settled
+from rheoid.simulate.glass_moduli import GlassModuli, third_compliance
+from rheoid.simulate.linear import complex_modulus
+from rheoid.simulate.periodic import laos
+from rheoid.simulate.response import Stored, as_fluid, positive
+
+# Strains, or Weissenberg numbers for modes that are faster than the tones.
+_LADDER = 0.1 / 2.0 ** np.arange(7)
+
+
+class Maps(NamedTuple):
+    """Moduli under strain control, and compliances under stress control, in SI units.
+
+    `linear[..., 3]` is at `frequencies[3]` and `third[..., 19]` at `triplets[19, 3]`, in rad/s.
+    """
+
+    control: Control
+    frequencies: Array
+    triplets: Array
+    linear: Complex
+    third: Complex
+
+
+def maps(
+    material: Fluid | Glass | Stored,
+    fundamental: float,
+    tones: Sequence[int] = (5, 6, 9),
+    control: Control = "strain",
+) -> Maps:
+    """The 3 linear and 19 third-order values, in the limit of small amplitude."""
+    fundamental, tones = float(positive("fundamental", fundamental)), _checked(tones, control)
+    signed = triplets(tones)
+    frequencies = fundamental * np.r_[tones, signed.ravel(), signed.sum(1)]
+    frequencies, where = np.unique(frequencies, return_inverse=True)
+    if isinstance(material, Glass):
+        moduli, third = GlassModuli(frequencies, fundamental * signed)(material)
+    else:
+        fluid = as_fluid(material)
+        moduli = complex_modulus(
+            fluid.moduli, fluid.relaxation_times, fluid.solvent_viscosity, frequencies
+        )
+        third = _fluid_third(fluid, fundamental, tones)
+    linear = moduli[..., where[:3]]
+    if control == "stress":
+        each, total = np.split(where[3:], [signed.size])
+        a, b, c = (moduli[..., each[turn::3]] for turn in range(3))
+        linear, third = 1 / linear, third_compliance(third, a, b, c, moduli[..., total])
+    return Maps(control, fundamental * np.array(tones), fundamental * signed, linear, third)
+
+
+def weak_limit(
+    glass: Glass,
+    fundamental: float,
+    tones: Sequence[int] = (5, 6, 9),
+    control: Control = "strain",
+    error: float = 0.1,
+) -> Array:
+    """The amplitude of each sine at which the 19 values, as one vector, are off by `error`.
+
+    It is a strain, or a stress in Pa. It is infinite where the expansion is exact, and NaN where
+    the nonlinear solution fails first.
+    """
+    if not 1e-3 <= error <= 0.5:
+        raise InputError("The error must be from 0.001 to 0.5.")
+    expansion, limits = maps(glass, fundamental, tones, control), np.empty(glass.shape)
+    for at in np.ndindex(glass.shape):
+        one = expansion._replace(linear=expansion.linear[at], third=expansion.third[at])
+        limits[at] = _limit(glass[at], fundamental, _checked(tones, control), one, error)
+    return limits
+
+
+def sines(tones: Sequence[int], amplitude: float) -> Complex:
+    """The series of amplitude sum sin(tone w t)."""
+    series = np.zeros(max(tones) + 1, complex)
+    series[list(tones)] = -1j * amplitude
+    return series
+
+
+def apparent_third(response: Complex, tones: Sequence[int], amplitude: float) -> Complex:
+    """The 19 values that the series of a response to `sines` shows at that one amplitude."""
+    signed = triplets(tones)
+    inputs = (-1j * amplitude * np.sign(signed)).prod(1)
+    return response[..., signed.sum(1)] / (orderings(signed) * inputs / 4)
+
+
+def _checked(tones: Sequence[int], control: str) -> list[int]:
+    if control not in ("strain", "stress"):
+        raise InputError(f"The control is '{control}'. Give 'strain' or 'stress'.")
+    whole = [int(tone) for tone in tones if float(tone).is_integer()]
+    if not (len(tones) == len(whole) == 3 and is_valid(whole)):
+        raise InputError(
+            f"The tones {tuple(tones)} do not give 22 different harmonics. Give three whole "
+            "numbers that do, such as (5, 6, 9) or (1, 4, 16)."
+        )
+    return whole
+
+
+def _limit(glass: Glass, fundamental: float, tones: list[int], exact: Maps, error: float) -> float:
+    from scipy.optimize import brentq
+
+    if glass.c == 0 and (exact.control == "strain" or glass.d == 0):
+        return math.inf
+
+    @cache
+    def excess(logarithm: float) -> float:
+        amplitude = math.exp(logarithm)
+        signal = np.linalg.norm(exact.third) * amplitude**2 / np.linalg.norm(exact.linear)
+        aim = float(np.clip(error * signal / 10, 1e-11, 1e-4))
+        response = settled(glass, fundamental, sines(tones, amplitude), exact.control, aim)
+        miss = apparent_third(response, tones, amplitude) - exact.third
+        return float(np.log(np.linalg.norm(miss) / np.linalg.norm(exact.third) / error))
+
+    strain = 0.3 * math.sqrt(error / (glass.c / glass.x + abs(glass.d)))
+    here = math.log(strain / (abs(exact.linear).max() if exact.control == "stress" else 1))
+    step = -math.copysign(0.5, excess(here))
+    for _ in range(40):
+        if math.isnan(product := excess(here) * excess(here + step)):
+            break
+        if product <= 0:
+            return math.exp(brentq(excess, here, here + step, xtol=1e-3))
+        here += step
+    return math.nan
+
+
+def _fluid_third(fluid: Fluid, fundamental: float, tones: list[int]) -> Complex:
+    """Modes are independent under strain control, so each gets an amplitude that suits it."""
+    times = fluid.relaxation_times
+    levels = np.minimum(np.ceil(np.log2(times * fundamental * max(tones)) / 2), 0)
+    third = np.empty((*times.shape, len(triplets(tones))), complex)
+    for level in np.unique(levels):
+        at = levels == level
+        parameters = {
+            name: np.broadcast_to(values[..., None], times.shape)[at]
+            for name, values in fluid.parameters.items()
+        }
+        modes = Fluid(fluid.model, [1], times[at][:, None], 0, parameters)
+        third[at] = _extrapolated(modes, fundamental, tones, _LADDER / 4**level)
+    return (fluid.moduli[..., None] * third).sum(-2)
+
+
+def _extrapolated(modes: Fluid, fundamental: float, tones: list[int], amplitudes: Array) -> Complex:
+    points, found = 16 * max(tones), []
+    for amplitude in amplitudes:
+        strain = np.fft.irfft(sines(tones, amplitude), points, norm="forward") / 2
+        stress = laos(modes, fundamental, strain, points=points, tolerance=1e-11).stress
+        found.append(apparent_third(2 * np.fft.rfft(stress, norm="forward"), tones, amplitude))
+    third = np.array(found)
+    for factor in 4, 16:  # Richardson's rule removes the fifth order, then the seventh.
+        third = (factor * third[1:] - third[:-1]) / (factor - 1)
+    # Higher orders spoil the large amplitudes and rounding the small: take the steadiest between.
+    change = np.nan_to_num(np.linalg.norm(np.diff(third, axis=0), axis=-1), nan=np.inf)
+    return third[change.argmin(0) + 1, np.arange(third.shape[1])]
