@@ -30,7 +30,8 @@ def test_shampoo_waveforms(data):
 def test_hydrogel_shares_one_set_of_options(data):
     paths = [data / "hydrogel/saos_trios.txt", data / "hydrogel/laos_2kPa.csv"]
     sweep, wave = read_all(paths, ["4=time[s]", "5=strain[-]", "6=stress[Pa]"])
-    assert (sweep.angular_frequency.max(), sweep.notes) == (100, ())
+    assert sweep.angular_frequency.max() == 100
+    assert [note.code for note in sweep.notes] == ["date_ambiguous"]
     assert sweep.raw_phase.max() == pytest.approx(np.pi, 0.01)
     assert (wave.stress.max(), wave.time[-1]) == pytest.approx((2000, 10 * np.pi), 0.01)
 

@@ -48,7 +48,8 @@ def design(
 ) -> None:
     """Design a three-tone (MAPS) test, and write the waveform to load."""
     if listing:
-        return _list(up_to)
+        _list(up_to)
+        return
     from rheoid.workflows import design as workflow
 
     try:

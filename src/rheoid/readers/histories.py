@@ -19,7 +19,8 @@ def history(part: Part) -> Measurement:
     rate = part.shape("shear_rate") if _gives(part, "shear_rate", "strain") else None
     # A constant rate beside an oscillating stress is only the rate's amplitude.
     waves = part.has("stress") and motion.oscillates(part.shape("stress"))
-    if waves and (rate is None or motion.reverses(rate)):
+    # Under stress control the sample may drift faster than it oscillates.
+    if waves and (rate is None or motion.reverses(rate) or motion.oscillates(rate - rate.mean())):
         return waveform(part, {})
     strain = part.shape("strain") if rate is None else motion.integral(rate, time)
     if not waves and motion.is_steady(time, strain, rate):

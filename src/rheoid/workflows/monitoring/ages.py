@@ -60,6 +60,7 @@ class Ages:
         if self._interval is not None and not 0 < self._interval < float("inf"):
             raise InputError(f"--interval is {interval}. Give a time above zero, as in 5min.")
         self._files: dict[Hashable, dict[str, Age | None]] = {}
+        self._matched: set[str] = set()
         self._spaced: dict[Hashable, int] = {}
         self._first_clock: tuple[datetime, bool] | None = None
 
@@ -85,10 +86,18 @@ class Ages:
         earlier = [each for each in list(tests.values())[:turn] if each and _same(each, age)]
         return self._later(record, age, earlier) if earlier else age
 
+    @property
+    def unused(self) -> list[str]:
+        """The stated patterns that no file so far has matched, and that may be misspelt."""
+        return [pattern for pattern, _ in self._stated if pattern not in self._matched]
+
     def _listed(self, path: Path | None) -> list[float]:
         """Of several patterns that match, the last holds."""
-        found = [ages for pattern, ages in self._stated if path and matches(pattern, path)]
-        return found[-1] if found else []
+        found = [
+            (pattern, ages) for pattern, ages in self._stated if path and matches(pattern, path)
+        ]
+        self._matched.update(pattern for pattern, _ in found)
+        return found[-1][1] if found else []
 
     def _started(self, record: Measurement) -> datetime | None:
         """The time of mixing settles which of a date's numbers is the month."""
@@ -108,11 +117,14 @@ class Ages:
                     f"was mixed at {self._mixed:%Y-%m-%d %H:%M}. Correct --mixed, or give --age."
                 )
             return Age((started - self._mixed).total_seconds(), started, "metadata")
+        # Only a whole name: a step called `Hold 60 s` says how long it lasts.
+        if (seconds := times.seconds(record.source.step)) is not None:
+            return Age(seconds, started, "name")
         # A name with no extension may still have a decimal point.
         names = (
             [re.sub(r"\.[a-zA-Z]\w*$", "", path.name), path.absolute().parent.name] if path else []
         )
-        for name in (record.source.step, *names):
+        for name in names:
             found = {_named(text) for text in _IN_NAME.findall(name)}
             if len(found) > 1:
                 raise InputError(
@@ -170,7 +182,7 @@ def _statement(text: str) -> tuple[str, list[float]]:
     if not pattern.strip():
         raise InputError(f"--age '{text}' names no file. Write it like --age 'run3.csv=15min'.")
     # A comma after a digit is a decimal mark, unless the unit was left out.
-    if re.search(r"\d,\d+[a-z ]*,|\d,\d\d", ages, re.IGNORECASE):
+    if re.search(r"\d,\d\d", ages):
         raise InputError(f"--age '{text}' is unclear. Give each age its unit, as in 1.5min,10min.")
     return pattern.strip(), [duration(age) for age in re.split(r"(?<!\d),", ages)]
 
