@@ -24,7 +24,10 @@ class Channels:
     An error's real and imaginary parts are the standard errors of its value's. All values hold at
     `time`, in seconds from the record's first sample. `empty` is the RMS response at the harmonics
     that should be empty, over what the errors predict. `ageing` is the largest relative change in
-    the linear response over the part of the record that was used.
+    the linear response over the part of the record that was used, which lasts `span` seconds.
+
+    `corrected` gives the sample's own response, and sets `inertia` to what it removed. `combine`
+    takes the cubic terms out of `linear`: `cubic` is then what they add to it at these `amplitudes`.
     """
 
     control: Control
@@ -39,6 +42,20 @@ class Channels:
     empty: float = 1.0
     ageing: float = 0.0
     notes: tuple[Note, ...] = ()
+    span: float = 0.0
+    inertia: float | None = None
+    cubic: Complex | None = None
+    cubic_errors: Complex | None = None
+
+    @property
+    def frequencies(self) -> NDArray[np.float64]:
+        """The tones' angular frequencies."""
+        return self.fundamental * np.array(self.tones, dtype=float)
+
+    @property
+    def moduli(self) -> Complex:
+        """The linear response as moduli, under either control."""
+        return self.linear if self.control == "strain" else 1 / self.linear
 
     @property
     def usable(self) -> NDArray[np.bool_]:

@@ -46,7 +46,8 @@ def sines(time: Array, values: Array, frequencies: Array) -> Sines:
     slopes = -(waves * amplitudes).imag * centred[:, None] / span / (np.abs(amplitudes) + 1e-300)
     step = _solve(np.hstack([slopes, design]), residual)[: len(frequencies)]
     step = np.clip(step / (np.abs(amplitudes) + 1e-300), -1, 1) / span
-    misfit = np.linalg.norm(residual) / np.linalg.norm(target - fit[-1] * taper)
+    mean = target @ taper / (taper @ taper)
+    misfit = np.linalg.norm(residual) / np.linalg.norm(target - mean * taper)
     return Sines(frequencies, np.abs(amplitudes), float(misfit), step)
 
 
@@ -84,13 +85,15 @@ def _strongest(time: Array, values: Array) -> Sines:
     level = values - np.polynomial.Polynomial.fit(time, values, 1)(time)
     spectrum = np.abs(np.fft.rfft(level * np.hanning(len(time)), size))
     frequencies = 2 * np.pi * np.fft.rfftfreq(size, time[1] - time[0])
+    slowest = 3 * 2 * np.pi / span  # anything slower is drift
+    spectrum[frequencies < slowest] = 0
     found = []
     for _ in range(3):
-        found.append(frequencies[1 + np.argmax(spectrum[1:])])
+        found.append(frequencies[np.argmax(spectrum)])
         spectrum[np.abs(frequencies - found[-1]) < 2.5 * 2 * np.pi / span] = 0
     fit = sines(time, values, np.sort(found))
     for _ in range(3):
-        fit = sines(time, values, fit.frequencies + fit.step)
+        fit = sines(time, values, np.maximum(fit.frequencies + fit.step, slowest))
     return fit
 
 

@@ -28,15 +28,17 @@ def extract(waveform: Waveform, control: Control | None = None) -> Channels:
     periods = lines.span * drive.fundamental / (2 * np.pi)
     given, response = lines.values.T
     linear = response[rows] / given[rows]
-    changes = np.abs(lines.slopes[rows, 1] / response[rows] - lines.slopes[rows, 0] / given[rows])
-    # An ageing sample lags its own present state by about a radian of each tone.
-    lag = changes / (np.pi * periods * np.array(tones))
 
     def floor(probes: Complex) -> Array:
         return between_floor(lines.between, np.abs(probes) ** 2, count, periods)
 
     own = np.column_stack([floor(probes) * lines.spread for probes in lines.probes.T])
     relative = np.sqrt(own[rows] / np.abs(lines.values[rows]) ** 2)
+    changes = np.abs(np.diff(lines.slopes[rows] / lines.values[rows]))[:, 0]
+    chance = np.sum(relative**2, axis=1) * (lines.slope_spread / lines.spread)[rows]
+    changes *= changes > 4 * np.sqrt(chance)
+    # An ageing sample lags its own present state by about a radian of each tone.
+    lag = changes / (np.pi * periods * np.array(tones))
     channels = triplets(tones).sum(1) - 1
     cubic = np.linalg.norm(response[channels]) / np.linalg.norm(response[rows])
     doubt = np.sqrt(np.sum(relative**2, axis=1) + lag**2 + cubic**2)
@@ -81,6 +83,7 @@ def extract(waveform: Waveform, control: Control | None = None) -> Channels:
         empty=float(np.sqrt(np.mean(power[empty] / variance[empty]))),
         ageing=ageing,
         notes=tuple(notes),
+        span=lines.span,
     )
 
 

@@ -7,7 +7,7 @@ from scipy.interpolate import make_interp_spline
 
 from rheoid.measurements import Array
 
-BOXES = 4  # moving averages in the filter against aliasing
+BOXES = 6  # moving averages in the filter against aliasing
 
 
 @dataclass(frozen=True)
