@@ -13,8 +13,11 @@ if TYPE_CHECKING:
 
 
 def reproduce(
-    paper: Annotated[str, Argument(help="Which paper: laos.")],
+    paper: Annotated[str, Argument(help="Which paper: laos or maps.")],
     out: Out,
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder of the paper's measurements (maps).")
+    ] = None,
     seeds: Annotated[int, Option(metavar="N", help="How many runs each table averages.")] = 5,
     seed: Annotated[int, Option(metavar="N", help="The first seed.")] = 0,
     quick: Annotated[
@@ -32,7 +35,7 @@ def reproduce(
     check_free(out, FILES, overwrite)
     with show_progress() as progress:
         result = reproduction.reproduce(
-            paper, seeds=seeds, seed=seed, quick=quick, progress=progress
+            paper, data=data, seeds=seeds, seed=seed, quick=quick, progress=progress
         )
     _show(result, save(result, out, overwrite=overwrite))
 

@@ -1,7 +1,5 @@
 """The files of `reproduce`, for any paper."""
 
-from itertools import cycle
-
 from rheoid.report import figures
 from rheoid.report.figures import BLUE, GREY, OTHERS, SYMBOLS, VERMILION, Spec
 from rheoid.report.page import page
@@ -26,17 +24,20 @@ def printed(cell: Cell) -> str:
 
 
 def drawn(plot: Plot) -> Spec:
-    traces = list(map(_trace, plot.series, cycle(COLOURS), cycle(SYMBOLS)))
+    traces = [_trace(series, place) for place, series in enumerate(plot.series)]
     if plot.parity is not None:
         traces = [each | {"showlegend": False} for each in _diagonal(plot, plot.parity)] + traces
     x, y = (figures.axis(each.title, each.log) for each in (plot.x, plot.y))
     return figures.figure(x, y, traces, legend=len(plot.series) > 1)
 
 
-def _trace(series: Series, colour: str, symbol: str) -> Spec:
+def _trace(series: Series, place: int) -> Spec:
+    colour = COLOURS[(place if series.group is None else series.group) % len(COLOURS)]
+    symbol = SYMBOLS[place % len(SYMBOLS)]
     if series.style == "points":
         size = 6 if len(series.x) < 100 else 4 if len(series.x) < 1000 else 3
-        return figures.points(series.name, series.x, series.y, colour, size, symbol)
+        bars = {"error_y": figures.error_bars(series.y, series.bars)} if series.bars else {}
+        return figures.points(series.name, series.x, series.y, colour, size, symbol) | bars
     dash = "dash" if series.style == "dashed" else "solid"
     return figures.line(series.name, series.x, series.y, colour, dash)
 

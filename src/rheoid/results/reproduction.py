@@ -28,10 +28,14 @@ class Axis(Stored):
 
 
 class Series(Stored):
+    """Series of one `group` share a colour. `bars` holds each point's lower and upper end."""
+
     name: str
     x: list[float]
     y: list[float]
     style: Literal["points", "line", "dashed"] = "points"
+    group: int | None = None
+    bars: list[tuple[float, float]] | None = None
 
 
 class Plot(Stored):

@@ -15,9 +15,9 @@ from rheoid.measurements import Array, FrequencySweep
 from rheoid.models.glass import PAPER_RANGES, Glass
 from rheoid.signals.harmonics import Complex
 from rheoid.signals.maps.channels import Channels
-from rheoid.signals.maps.tones import triplets
 from rheoid.signals.survey import Control
-from rheoid.simulate.glass_moduli import GlassModuli, third_compliance
+from rheoid.simulate.glass_moduli import GlassModuli
+from rheoid.simulate.three_tones import maps
 
 NAMES = "k", "f", "x", "c", "d"
 NOISE = 0.1
@@ -46,9 +46,8 @@ class Tones:
 
     def __call__(self, glass: Glass) -> Complex:
         """The 3 linear and 19 third-order moduli or compliances, as [sample, channel]."""
-        frequencies = self.fundamental * np.array(self.tones)
-        signed = self.fundamental * triplets(self.tones)
-        return np.hstack(response(glass, self.control, frequencies, signed))
+        found = maps(glass, self.fundamental, self.tones, self.control)
+        return np.concatenate([found.linear, found.third], -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,18 +75,6 @@ def network_for(
         test = Tones(data.control, tuple(data.tones), _rounded(data.fundamental))
         return _for_records(test, seed, effort, floor)
     return _for_sweeps(tuple(map(_rounded, np.sort(data.angular_frequency))), seed, effort)
-
-
-def response(
-    glass: Glass, control: Control, frequencies: Array, signed: Array
-) -> tuple[Complex, Complex]:
-    """Moduli or compliances: linear at `frequencies`, and third-order at signed[triplet, 3]."""
-    if control == "strain":
-        return GlassModuli(frequencies, signed)(glass)
-    needed, place = np.unique(np.r_[frequencies, *signed.T, signed.sum(1)], return_inverse=True)
-    moduli, third = GlassModuli(needed, signed)(glass)
-    linear, factors = np.split(moduli[..., place], [len(frequencies)], -1)
-    return 1 / linear, third_compliance(third, *np.split(factors, 4, -1))
 
 
 def draw(count: int, rng: np.random.Generator) -> tuple[Glass, Array]:
@@ -151,7 +138,7 @@ def _gumbel(
     from rheoid.infer.estimators.network_training import gumbel_loss, train_network
 
     features = logs(values)
-    network = invert(features, truth, hidden, rng, effort.epochs)
+    network = invert(features, truth, hidden, rng, 4 * effort.epochs)  # few neurons learn slowly
     estimates = network(features)
     misses = (truth - estimates)[:, 2:3]
     return Gumbel(

@@ -3,17 +3,20 @@
 from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 
 from rheoid.errors import InputError
 from rheoid.results.reproduction import Reproduction
 
 # Each module has `study(seeds, quick, progress) -> Study`, and its own heavy imports.
-PAPERS = {"laos": "rheoid.workflows.reproduction.laos.study"}
+PAPERS = {name: f"rheoid.workflows.reproduction.{name}.study" for name in ("laos", "maps")}
+MEASURED = {"maps"}  # their studies also take `data`, the folder of the paper's measurements
 
 
 def reproduce(
     paper: str,
     *,
+    data: str | Path | None = None,
     seeds: int = 5,
     seed: int = 0,
     quick: bool = False,
@@ -21,6 +24,7 @@ def reproduce(
 ) -> Reproduction:
     """Run a paper's study with `seeds` seeds, counting from `seed`.
 
+    `data` is the folder of the paper's measurements, without which their figures are left out.
     `quick` takes seconds, with too few samples to compare with the print.
     """
     name = paper.strip().lower()
@@ -28,8 +32,12 @@ def reproduce(
         raise InputError(f"No paper is called '{paper}'. Choose from {', '.join(PAPERS)}.")
     if seeds < 1 or seed < 0:
         raise InputError("Give 1 or more for --seeds, and 0 or more for --seed.")
-    study = import_module(PAPERS[name]).study(range(seed, seed + seeds), quick, progress)
-    options = {"seeds": seeds, "quick": quick}
+    if data is not None and name not in MEASURED:
+        raise InputError(f"The {name} paper has no measurements. Leave out --data.")
+    folder = {} if data is None else {"data": str(data)}
+    runs = range(seed, seed + seeds)
+    study = import_module(PAPERS[name]).study(runs, quick, progress, **folder)
+    options = {"seeds": seeds, "quick": quick, **folder}
     return Reproduction(
         **dict(study), paper=name, options=options, seed=seed, version=version("rheoid")
     )

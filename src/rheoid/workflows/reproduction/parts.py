@@ -23,8 +23,13 @@ def cells(runs: ArrayLike, printed: Sequence[float] | None = None, decimals: int
 
 
 def series(
-    name: str, x: ArrayLike, y: ArrayLike, style: Literal["points", "line", "dashed"] = "points"
+    name: str,
+    x: ArrayLike,
+    y: ArrayLike,
+    style: Literal["points", "line", "dashed"] = "points",
+    group: int | None = None,
+    bars: list[tuple[float, float]] | None = None,
 ) -> Series:
     """Five figures are more than a plot shows, and keep the result small."""
     across, up = ([float(f"{value:.5g}") for value in np.ravel(each)] for each in (x, y))
-    return Series(name=name, x=across, y=up, style=style)
+    return Series(name=name, x=across, y=up, style=style, group=group, bars=bars)

@@ -1,0 +1,1 @@
+"""The study of the MAPS paper, which docs/reproduce.md cites."""
