@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rheoid.results.design import Design
     from rheoid.results.estimates import Estimates
     from rheoid.results.estimator import Estimator
+    from rheoid.results.monitoring import Monitoring
     from rheoid.results.reproduction import Reproduction
     from rheoid.workflows.design import design
     from rheoid.workflows.estimation.applying import estimate
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from rheoid.workflows.identification import identify
     from rheoid.workflows.inspection import inspect
     from rheoid.workflows.laos import laos
+    from rheoid.workflows.monitoring.run import monitor
     from rheoid.workflows.reproduction import reproduce
 
 _HOMES = {
@@ -36,6 +38,7 @@ _HOMES = {
     "results.design": ["Design"],
     "results.estimates": ["Estimates"],
     "results.estimator": ["Estimator"],
+    "results.monitoring": ["Monitoring"],
     "results.reproduction": ["Reproduction"],
     "workflows.design": ["design"],
     "workflows.estimation.applying": ["estimate"],
@@ -43,6 +46,7 @@ _HOMES = {
     "workflows.identification": ["identify"],
     "workflows.inspection": ["inspect"],
     "workflows.laos": ["laos"],
+    "workflows.monitoring.run": ["monitor"],
     "workflows.reproduction": ["reproduce"],
 }
 __all__ = [
@@ -58,6 +62,7 @@ __all__ = [
     "InputError",
     "Laos",
     "Material",
+    "Monitoring",
     "Reproduction",
     "SimulationWarning",
     "Startup",
@@ -68,6 +73,7 @@ __all__ = [
     "inspect",
     "laos",
     "load_models",
+    "monitor",
     "read",
     "reproduce",
     "save",

@@ -11,6 +11,7 @@ from rheoid.cli.estimate import estimate
 from rheoid.cli.identify import demo, identify
 from rheoid.cli.inspect import inspect
 from rheoid.cli.laos import laos
+from rheoid.cli.monitor import monitor
 from rheoid.cli.reproduce import reproduce
 from rheoid.cli.simulate import simulate
 from rheoid.cli.train import train
@@ -23,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, inspect, laos, identify, train, estimate, design, simulate, reproduce):
+for command in (demo, inspect, laos, identify, train, estimate, design, monitor, simulate, reproduce):
     app.command()(command)
 
 

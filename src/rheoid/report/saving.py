@@ -4,15 +4,25 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rheoid.errors import InputError
-from rheoid.report import design, estimates, identify, laos, laos_tables, reproduction
+from rheoid.report import design, estimates, identify, laos, laos_tables, monitoring, reproduction
 from rheoid.results import Identification, Laos
 from rheoid.results.design import Design
 from rheoid.results.estimates import Estimates
 from rheoid.results.estimator import Estimator
 from rheoid.results.folder import write_files
+from rheoid.results.monitoring import Monitoring
 from rheoid.results.reproduction import Reproduction
 
-Result = Design | Identification | Laos | Estimates | Reproduction | Estimator | Sequence[Estimator]
+Result = (
+    Design
+    | Identification
+    | Laos
+    | Estimates
+    | Monitoring
+    | Reproduction
+    | Estimator
+    | Sequence[Estimator]
+)
 
 FILES = "result.json", "material.json", "report.html"
 LAOS_FILES = "result.json", "measures.csv", "harmonics.csv", "cycles.csv", "report.html"
@@ -29,6 +39,8 @@ def save(result: Result, folder: str | Path, *, overwrite: bool = False) -> list
             files = design.files(result)
         case Estimates():
             files = estimates.files(result)
+        case Monitoring():
+            files = monitoring.files(result)
         case Reproduction():
             files = reproduction.files(result)
         case _:

@@ -1,0 +1,133 @@
+"""Sweeps and three-tone tests as values with errors, and a glass's counterparts of them."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from rheoid.measurements import Array, FrequencySweep
+from rheoid.models.glass import Glass
+from rheoid.signals.maps.channels import Channels
+from rheoid.signals.maps.tones import folded_triplets, orderings, triplets
+from rheoid.simulate.glass_moduli import GlassModuli
+
+FINEST = 1e-3  # no value is trusted more closely than this
+PHASE = 0.1  # a model's error in a small part, as a share of its error in the whole
+CORRECTION = 0.01  # what an instrument's correction leaves of the inertia
+LINEAR_BELOW = 10  # errors
+
+
+@dataclass(frozen=True)
+class Inertia:
+    value: float
+    error: float
+
+
+class Block:
+    """Complex values that share a size of model error, compared on a scale that turns logarithmic.
+
+    Far above its error a value is compared by ratio, which keeps a search over decades smooth.
+    Near it the comparison is by difference, so that noise counts as noise.
+    """
+
+    def __init__(self, values: np.ndarray, errors: np.ndarray, sizes: Array, at: Array) -> None:
+        """`sizes` are what a model's error is relative to, and `at` the values' frequencies."""
+        self._values, whole = _parts(values), np.tile(sizes, 2)
+        self._sizes = np.hypot(np.minimum(abs(self._values), whole), PHASE * whole)
+        self._errors = np.hypot(_parts(errors), FINEST * np.minimum(abs(self._values), whole))
+        self._knee = LINEAR_BELOW * self._errors
+        self._gain = np.hypot(self._knee, self._values) / self._errors
+        self._observed = np.arcsinh(self._values / self._knee)
+        # Half of a model's error is smooth in frequency, and so does not average away.
+        near = np.exp(-0.5 * np.subtract.outer(np.log(at), np.log(at)) ** 2)
+        relative = self._sizes / self._errors
+        error = np.kron(np.eye(2), near + np.eye(len(at))) / 2 * np.outer(relative, relative)
+        shape, self._directions = np.linalg.eigh(error)
+        self.shape = np.maximum(shape, 0)
+
+    def residuals(self, model: np.ndarray) -> Array:
+        apart = np.arcsinh(_parts(model) / self._knee) - self._observed
+        return (apart * self._gain) @ self._directions
+
+    def misfit(self, model: np.ndarray) -> float:
+        """The relative error beyond three standard errors, among values that can show one."""
+        beyond = np.maximum(abs(_parts(model) - self._values) - 3 * self._errors, 0)
+        whole = np.tile(np.hypot(*self._sizes.reshape(2, -1)), 2)
+        weights = 1 / np.hypot(whole, 5 * self._errors) ** 2
+        return float(np.sqrt(2 * (beyond**2 @ weights) / max(whole**2 @ weights, 2)))
+
+
+class Target(Protocol):
+    """`moduli` and their `errors` are the sample's own at `frequencies`, as far as known."""
+
+    blocks: list[Block]
+    frequencies: Array
+    moduli: np.ndarray
+    errors: np.ndarray
+
+    def predict(self, glass: Glass, inertia: Array) -> list[np.ndarray]: ...
+
+
+class SweepTarget:
+    def __init__(self, sweep: FrequencySweep, inertia: Inertia | None) -> None:
+        self.frequencies = at = sweep.angular_frequency
+        self.moduli = sweep.storage_modulus + 1j * sweep.loss_modulus
+        # A negative G' at the top shows how much inertia was left, even if none is stated.
+        top = at >= np.median(at)
+        left = max(
+            CORRECTION * (inertia.value if inertia else 0), *-(self.moduli.real / at**2)[top]
+        )
+        self.errors = left * at**2 * (1 + 0.1j) + 1e-4 * abs(self.moduli) * (1 + 1j)
+        self.blocks = [Block(self.moduli, self.errors, abs(self.moduli), at)]
+        self._table = GlassModuli(at, np.empty((0, 3)))
+
+    def predict(self, glass: Glass, inertia: Array) -> list[np.ndarray]:
+        return [self._table(glass)[0]]
+
+
+class MapsTarget:
+    """The values as measured. The model is given the inertia, which is exact at third order too."""
+
+    def __init__(self, channels: Channels, inertia: Inertia | None, third: bool = True) -> None:
+        self._stress, tones = channels.control == "stress", np.array(channels.tones)
+        own, folded = triplets(channels.tones), folded_triplets(channels.tones)
+        signed = np.vstack([own, folded])
+        self._harmonics = np.r_[tones, own.sum(1)] * channels.fundamental
+        self._table = GlassModuli(self._harmonics, signed * channels.fundamental)
+        self._members = (abs(signed)[..., None] == tones).argmax(-1)
+        self._negative = signed < 0
+        self._sums = np.r_[3 + np.arange(len(own)), (folded.sum(1)[:, None] == tones).argmax(1)]
+        # A triplet (a, b, -b) adds to tone a, in proportion to the power in b.
+        powers = abs(channels.amplitudes)[self._members[len(own) :]].prod(1)
+        self._folding = np.eye(3)[self._sums[len(own) :]] / abs(channels.amplitudes)
+        self._folding *= (orderings(folded) * powers / 4)[:, None]
+
+        self.frequencies = at = self._harmonics[:3]
+        linear, errors = channels.linear, channels.linear_errors
+        gain = abs(linear) ** 2 if self._stress else 1
+        self.moduli = (1 / linear if self._stress else linear) + (
+            inertia.value * at**2 if inertia else 0
+        )
+        self.errors = errors / gain + (inertia.error * at**2 if inertia else abs(self.moduli))
+        sizes = abs(self.moduli) if inertia else abs(self.moduli.imag)
+        self.blocks = [Block(linear, errors, sizes * gain, at)]
+        if third:
+            values = channels.third
+            self.blocks.append(
+                Block(values, channels.third_errors, abs(values), self._harmonics[3:])
+            )
+
+    def predict(self, glass: Glass, inertia: Array) -> list[np.ndarray]:
+        linear, third = self._table(glass)
+        linear = linear - inertia[:, None] * self._harmonics**2
+        if self._stress:
+            linear = 1 / linear
+            members = linear[:, self._members]
+            members = np.where(self._negative, members.conj(), members)
+            third = -third * members.prod(-1) * linear[:, self._sums]
+        own, folded = np.split(third, [len(self._harmonics) - 3], axis=1)
+        return [linear[:, :3] + folded @ self._folding, own][: len(self.blocks)]
+
+
+def _parts(values: np.ndarray) -> Array:
+    return np.concatenate([values.real, values.imag], axis=-1)

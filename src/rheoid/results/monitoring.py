@@ -1,0 +1,151 @@
+"""The outcome of `monitor`: result.json. It holds all that is needed to carry on."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from rheoid.results.identification import Input, Message
+from rheoid.results.material import Estimate
+from rheoid.results.stored import Stored
+
+Pairs = list[tuple[float, float]]  # complex numbers, as real and imaginary parts
+Regime = Literal["liquid", "pre-gel", "near gel", "gel", "uncertain"]
+
+
+class Sweep(Stored):
+    angular_frequency: list[float]
+    moduli: Pairs
+
+
+class ThreeTone(Stored):
+    """A record's channels as measured, with the instrument's inertia in them."""
+
+    control: Literal["strain", "stress"]
+    fundamental: float
+    tones: tuple[int, int, int]
+    amplitudes: Pairs
+    linear: Pairs
+    linear_errors: Pairs
+    third: Pairs
+    third_errors: Pairs
+    time: float
+    empty: float
+    ageing: float
+
+
+class Record(Stored):
+    """A test. `age` is None where only the clock time that it `started` is known."""
+
+    name: str
+    path: str = ""
+    sha256: str
+    age: float | None
+    started: datetime | None = None
+    basis: str
+    inertia: tuple[float, float] | None = None
+    sweep: Sweep | None = None
+    channels: ThreeTone | None = None
+    warnings: list[Message] = Field(default_factory=list)
+
+
+class Skipped(Stored):
+    path: str
+    reason: str
+
+
+class Comparison(Stored):
+    """A record's own values with the inertia removed, beside the best fit's."""
+
+    name: str
+    quantity: Literal["G*", "J*", "G3*", "J3*"]
+    angular_frequency: list[float]
+    values: Pairs
+    errors: Pairs
+    model: Pairs
+
+
+class Forecast(Stored):
+    """When x passes 2. A time is None if it is before the first test or far beyond the last.
+
+    `probability` is that of passing it within `horizon`.
+    """
+
+    value: float | None
+    low: float | None
+    high: float | None
+    probability: float
+    horizon: float
+
+
+class GelCheck(Stored):
+    """Winter and Chambon's: the slope of ln tan delta with ln frequency, 0 at the gel point."""
+
+    slope: float
+    error: float
+
+
+class Point(Stored):
+    """The sample at one age. `time` is the test's start, and its values hold `lag` later.
+
+    `crossed` has the probability that x is under each level, and `forecast` uses no later point.
+    `key` changes with anything that the fit depends on.
+    """
+
+    time: float
+    lag: float = 0.0
+    series: str
+    records: list[str]
+    x: Estimate
+    regime: Regime
+    crossed: dict[str, float]
+    adequate: bool
+    misfit: float | None = None
+    usable_channels: int | None = None
+    parameters: dict[str, Estimate] = Field(default_factory=dict)
+    winter_chambon: GelCheck | None = None
+    forecast: Forecast | None = None
+    warnings: list[Message] = Field(default_factory=list)
+    comparisons: list[Comparison] = Field(default_factory=list)
+    quantiles: list[float]
+    key: str
+
+
+class Series(Stored):
+    """Tests of one kind on one sample. `winter_chambon_time` is when that slope reached zero."""
+
+    name: str
+    verdict: str
+    forecast: Forecast | None
+    winter_chambon_time: float | None
+
+
+class Alarm(Stored):
+    """`id` counts from 1, and no alarm is ever taken back."""
+
+    id: int
+    event: Literal["crossed", "unreliable", "file_skipped"]
+    message: str
+    series: str | None = None
+    time: float | None = None
+    threshold: float | None = None
+    probability: float | None = None
+    x: Estimate | None = None
+    adequate: bool | None = None
+    file: str | None = None
+
+
+class Monitoring(Stored):
+    format: Literal[1] = 1
+    warnings: list[Message] = Field(default_factory=list)
+    notes: list[Message] = Field(default_factory=list)
+    series: list[Series] = Field(default_factory=list)
+    points: list[Point] = Field(default_factory=list)
+    alarms: list[Alarm] = Field(default_factory=list)
+    inertia: float | None = None
+    records: list[Record] = Field(default_factory=list)
+    skipped: list[Skipped] = Field(default_factory=list)
+    inputs: list[Input] = Field(default_factory=list)
+    options: dict[str, Any]
+    seed: int
+    version: str

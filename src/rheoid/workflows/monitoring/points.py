@@ -1,0 +1,165 @@
+"""The state of the sample at one age, by the default method or the paper's."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rheoid.infer.glass.fitting import C, D, GlassFit, X, fit_glass
+from rheoid.infer.glass.targets import Inertia, MapsTarget, SweepTarget, Target
+from rheoid.measurements import Array, Note
+from rheoid.results import Estimate
+from rheoid.results.monitoring import Comparison, GelCheck, Point, Record, Regime
+from rheoid.signals.gel_point import loss_tangent_slope
+from rheoid.signals.maps.material import corrected
+from rheoid.signals.maps.tones import triplets
+from rheoid.workflows.inputs import as_messages
+from rheoid.workflows.monitoring.grouping import Group
+from rheoid.workflows.monitoring.records import channels_of, pairs, sweep_of
+
+LEVELS = 5, 3, 2
+REGIMES: tuple[Regime, ...] = "liquid", "pre-gel", "near gel", "gel"
+LIKELY = 0.8  # for a regime to be named
+PROBABILITIES = (np.arange(50) + 0.5) / 50
+ADEQUATE = 0.10, 0.25  # misfits, of the linear values and the third-order ones
+STRONG = "not_weakly_nonlinear"
+
+
+def inertia_for(group: Group, shared: Inertia | None, stated: bool) -> Inertia | None:
+    """What is known of the inertia in a group's tests. None leaves it to be fitted."""
+    first = group.records[0]
+    if first.inertia and not stated:
+        return Inertia(*first.inertia)
+    if shared or not first.channels or first.channels.control == "stress":
+        return shared
+    # Under strain control the torque is usually measured apart from the motor.
+    channels = channels_of(first.channels)
+    return None if any(channels.linear.real < -4 * channels.linear_errors.real) else Inertia(0, 0)
+
+
+def key_of(group: Group, inertia: Inertia | None) -> str:
+    parts = [(record.name, record.sha256) for record in group.records], inertia
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def make_point(
+    group: Group, inertia: Inertia | None, method: str, solvent: float | None, seed: int
+) -> Point:
+    records = group.records
+    notes = [Note(each.code, each.message) for record in records for each in record.warnings]
+    targets = [_target(record, inertia) for record in records]
+    fields: dict[str, Any] = {"adequate": not any(note.code == STRONG for note in notes)}
+    if method == "network":
+        draws = _network_draws(records, seed)
+    else:
+        fit = fit_glass(targets, inertia, solvent, seed)
+        draws, doubts = fit.draws.x, list(_misfits(records, fit))
+        notes += doubts
+        if solvent is None and np.mean(fit.draws.solvent_viscosity > 0) > 0.1:
+            message = (
+                "a solvent beside the glass fits better, so the interval for x allows for one."
+            )
+            remedy = "If you know its viscosity, give --solvent-viscosity."
+            notes.append(Note("solvent_fitted", f"{records[0].name}: {message} {remedy}"))
+        fields["adequate"] &= not doubts
+        fields["misfit"] = max(map(max, fit.misfits))
+        fields["parameters"] = _parameters(fit, bool(records[0].channels))
+        fields["comparisons"] = _comparisons(records, targets, fit)
+    if records[0].channels:
+        three = [channels_of(record.channels) for record in records if record.channels]
+        fields["usable_channels"] = int(np.any([each.usable for each in three], axis=0).sum())
+        fields["lag"] = three[0].time
+    crossed = [float(np.mean(draws < level)) for level in LEVELS]
+    shares = -np.diff([1, *crossed, 0])
+    slope = loss_tangent_slope(targets[0].frequencies, targets[0].moduli, targets[0].errors)
+    return Point(
+        time=group.time,
+        series=group.series,
+        records=[record.name for record in records],
+        x=_estimate(draws, X if method != "network" else (min(draws), max(draws)), (True, False)),
+        regime=REGIMES[shares.argmax()] if shares.max() >= LIKELY else "uncertain",
+        crossed=dict(zip(map(str, LEVELS), crossed, strict=True)),
+        winter_chambon=GelCheck(slope=slope[0], error=slope[1]) if slope else None,
+        warnings=as_messages(notes),
+        quantiles=np.quantile(draws, PROBABILITIES).round(4).tolist(),
+        key=key_of(group, inertia),
+        **fields,
+    )
+
+
+def _target(record: Record, inertia: Inertia | None) -> Target:
+    if record.sweep:
+        return SweepTarget(sweep_of(record.sweep), inertia)
+    assert record.channels
+    weak = all(each.code != STRONG for each in record.warnings)
+    return MapsTarget(channels_of(record.channels), inertia, third=weak)
+
+
+def _network_draws(records: list[Record], seed: int) -> Array:
+    from rheoid.infer.glass.networks import network_for
+
+    record = max(records, key=lambda r: np.linalg.norm(r.channels.amplitudes) if r.channels else 0)
+    data = channels_of(record.channels) if record.channels else sweep_of(record.sweep)  # type: ignore[arg-type]
+    mode, scale = network_for(data, seed)(data)
+    return mode - scale * np.log(-np.log((np.arange(1000) + 0.5) / 1000))
+
+
+def _misfits(records: list[Record], fit: GlassFit) -> Iterator[Note]:
+    for record, misfits in zip(records, fit.misfits, strict=True):
+        for misfit, most, part in zip(misfits, ADEQUATE, ("linear", "third-order"), strict=False):
+            if misfit > most:
+                yield Note(
+                    "sgr_misfit",
+                    f"{record.name}: SGR misses the {part} response by {misfit:.0%} beyond its "
+                    "errors, so x may not describe this sample.",
+                )
+
+
+def _estimate(
+    draws: Array, ends: tuple[float, float], closed: tuple[bool, bool], log: bool = False
+) -> Estimate:
+    low, value, high = np.quantile(draws, [0.05, 0.5, 0.95]).tolist()
+    return Estimate.within(ends, log, closed, low=low, value=value, high=high)
+
+
+def _parameters(fit: GlassFit, nonlinear: bool) -> dict[str, Estimate]:
+    glass, both = fit.draws, (True, True)
+    scales = {"k": glass.k, "f": glass.f}
+    scales |= (
+        {"solvent_viscosity": glass.solvent_viscosity} if glass.solvent_viscosity.all() else {}
+    )
+    scales |= {"inertia": fit.inertia} if nonlinear and fit.inertia.min() > 0 else {}
+    found = {name: _estimate(draws, (1e-300, 1e300), both, True) for name, draws in scales.items()}
+    if nonlinear:
+        found |= {
+            "c": _estimate(glass.c, C, (True, False)),
+            "d": _estimate(glass.d, D, (False,) * 2),
+        }
+    return found
+
+
+def _comparisons(records: list[Record], targets: list[Target], fit: GlassFit) -> list[Comparison]:
+    shown = []
+    for record, target, (linear, *third) in zip(records, targets, fit.curves, strict=True):
+        if not record.channels:
+            rows = [("G*", target.frequencies, target.moduli, target.errors, linear)]
+        else:
+            raw, inertia = channels_of(record.channels), float(np.median(fit.inertia))
+            own = corrected(raw, inertia, float(np.std(fit.inertia)))
+            model = corrected(replace(raw, linear=linear, third=(third or [raw.third])[0]), inertia)
+            letter = "J" if raw.control == "stress" else "G"
+            sums = triplets(raw.tones).sum(1) * raw.fundamental
+            rows = [
+                (f"{letter}*", target.frequencies, own.linear, own.linear_errors, model.linear),
+                (f"{letter}3*", sums, own.third, own.third_errors, model.third),
+            ][: 1 + len(third)]
+        shown += [
+            Comparison.model_validate(
+                {"name": record.name, "quantity": quantity, "angular_frequency": at.tolist()}
+                | {"values": pairs(values), "errors": pairs(errors), "model": pairs(fitted)}
+            )
+            for quantity, at, values, errors, fitted in rows
+        ]
+    return shown
