@@ -43,7 +43,7 @@ class GlassModuli:
         tables = [
             tabulate(_linear, tones),
             tabulate(_separable, whole),
-            sum(np.hsplit(tabulate(_loss, turned), 3)),
+            np.sum(np.hsplit(tabulate(_loss, turned), 3), axis=0),
             tabulate(_gain, turned),
             tabulate(_yielding, paired),
             tabulate(_renewal, paired),

@@ -36,7 +36,7 @@ class Lifetimes:
         slowest, fastest = _span(frequencies)
         frequencies = frequencies[:, None]
 
-        def series(circle: Complex) -> Array:
+        def series(circle: np.ndarray) -> Array:
             terms = np.fft.fft(kernel(frequencies * circle), axis=0, norm="forward").real
             # A leading term that should vanish would swamp the first true one.
             return (terms * (abs(terms) > 1e-14 * abs(terms).max(0)))[: len(_POWERS)]

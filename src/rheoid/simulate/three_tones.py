@@ -13,14 +13,11 @@ from rheoid.models import Fluid, Glass
 from rheoid.signals.harmonics import Complex
 from rheoid.signals.maps.tones import is_valid, orderings, triplets
 from rheoid.signals.survey import Control
+from rheoid.simulate.expansion import third_modulus
 from rheoid.simulate.glass_cycle import settled
 from rheoid.simulate.glass_moduli import GlassModuli, third_compliance
 from rheoid.simulate.linear import complex_modulus
-from rheoid.simulate.periodic import laos
 from rheoid.simulate.response import Stored, as_fluid, positive
-
-# Strains, or Weissenberg numbers for modes that are faster than the tones.
-_LADDER = 0.1 / 2.0 ** np.arange(7)
 
 
 class Maps(NamedTuple):
@@ -54,7 +51,7 @@ def maps(
         moduli = complex_modulus(
             fluid.moduli, fluid.relaxation_times, fluid.solvent_viscosity, frequencies
         )
-        third = _fluid_third(fluid, fundamental, tones)
+        third = third_modulus(fluid, fundamental * signed)
     linear = moduli[..., where[:3]]
     if control == "stress":
         each, total = np.split(where[3:], [signed.size])
@@ -135,33 +132,3 @@ def _limit(glass: Glass, fundamental: float, tones: list[int], exact: Maps, erro
             return math.exp(brentq(excess, here, here + step, xtol=1e-3))
         here += step
     return math.nan
-
-
-def _fluid_third(fluid: Fluid, fundamental: float, tones: list[int]) -> Complex:
-    """Modes are independent under strain control, so each gets an amplitude that suits it."""
-    times = fluid.relaxation_times
-    levels = np.minimum(np.ceil(np.log2(times * fundamental * max(tones)) / 2), 0)
-    third = np.empty((*times.shape, len(triplets(tones))), complex)
-    for level in np.unique(levels):
-        at = levels == level
-        parameters = {
-            name: np.broadcast_to(values[..., None], times.shape)[at]
-            for name, values in fluid.parameters.items()
-        }
-        modes = Fluid(fluid.model, [1], times[at][:, None], 0, parameters)
-        third[at] = _extrapolated(modes, fundamental, tones, _LADDER / 4**level)
-    return (fluid.moduli[..., None] * third).sum(-2)
-
-
-def _extrapolated(modes: Fluid, fundamental: float, tones: list[int], amplitudes: Array) -> Complex:
-    points, found = 16 * max(tones), []
-    for amplitude in amplitudes:
-        strain = np.fft.irfft(sines(tones, amplitude), points, norm="forward") / 2
-        stress = laos(modes, fundamental, strain, points=points, tolerance=1e-11).stress
-        found.append(apparent_third(2 * np.fft.rfft(stress, norm="forward"), tones, amplitude))
-    third = np.array(found)
-    for factor in 4, 16:  # Richardson's rule removes the fifth order, then the seventh.
-        third = (factor * third[1:] - third[:-1]) / (factor - 1)
-    # Higher orders spoil the large amplitudes and rounding the small: take the steadiest between.
-    change = np.nan_to_num(np.linalg.norm(np.diff(third, axis=0), axis=-1), nan=np.inf)
-    return third[change.argmin(0) + 1, np.arange(third.shape[1])]
