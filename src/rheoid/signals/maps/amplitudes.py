@@ -38,10 +38,9 @@ def same_material(a: Channels, b: Channels, inertia: float | None) -> Agreement:
         each.moduli + (each.inertia is None) * (inertia or 0) * each.frequencies**2
         for each in (a, b)
     )
+    # Only noise: the rest of the errors is higher orders, which count towards the slack.
     errors = [
-        np.abs(
-            each.linear_errors * each.moduli**2 if each.control == "stress" else each.linear_errors
-        )
+        np.abs(each.moduli * each.linear_errors / each.linear) * np.median(each.random)
         for each in (a, b)
     ]
     slack = [np.abs(each.moduli) * (_aged(each) + _cubic(each)) for each in (a, b)]
@@ -50,7 +49,7 @@ def same_material(a: Channels, b: Channels, inertia: float | None) -> Agreement:
         second, errors[1] = modulus_at(at, b.frequencies, second, errors[1], inertia=not known)
         slack[1] = np.interp(at, b.frequencies, slack[1])
     if not known:
-        first, second = 1j * first.imag, 1j * second.imag
+        first, second = first - first.real, second - second.real
     size = (np.abs(first) + np.abs(second)) / 2
     noise = 3 * np.hypot(*errors)
     allowed = np.minimum(LOADING * size + slack[0] + slack[1], MOST * size) + noise
@@ -85,7 +84,8 @@ def combine(several: Sequence[Channels]) -> Channels:
     linear = np.array([each.linear for each in records])
     notes = list({note.code: note for each in records for note in each.notes}.values())
     # A change between the records that is not the amplitude's must not pass for a cubic term.
-    drift = sum(_aged(each) for each in records) / 2 * np.abs(largest.linear)
+    change = sum(_aged(each) for each in records) / 2
+    drift = change * np.abs(largest.linear)
     errors = np.array([np.hypot(_isotropic(each.linear_errors), drift) for each in records])
     gap = np.abs(linear[0] - linear[-1])
     explained = _cubic(largest) * np.abs(linear[0]) + 4 * np.hypot(errors[0], errors[-1])
@@ -96,17 +96,18 @@ def combine(several: Sequence[Channels]) -> Channels:
             "would. The errors allow for it. Measure both amplitudes on one loading."
         )
         notes.append(Note("amplitudes_disagree", message))
-    terms, term_errors = _series(squares, linear, errors, 2)
+    # The errors already allow for the fifth order, so only their random part can reveal it.
+    random = np.array([each.random * np.ones(19) for each in records])
+    noise = np.hypot(errors * np.median(random, axis=1, keepdims=True), drift)
+    terms, term_errors = _series(squares, linear, errors, np.minimum(noise, errors), 2)
     if len(terms) == 2:
         # The fifth order that was not separated is of the order of the cubic term's square.
         fifth = 2 * np.abs(terms[1] ** 2 / terms[0])
         term_errors = np.hypot(term_errors, np.outer([squares[-1], 1 + squares[-1]], fifth))
-    third, third_errors = _series(
-        squares,
-        np.array([each.third for each in records]),
-        np.array([_isotropic(each.third_errors) for each in records]),
-        1,
-    )
+    third = np.array([each.third for each in records])
+    errors = np.array([_isotropic(each.third_errors) for each in records])
+    noise, aged = errors * random, 4 * change * np.abs(third)
+    third, third_errors = _series(squares, third, np.hypot(errors, aged), np.hypot(noise, aged), 1)
     return replace(
         largest,
         linear=terms[0],
@@ -118,6 +119,7 @@ def combine(several: Sequence[Channels]) -> Channels:
         empty=max(each.empty for each in records),
         ageing=max(each.ageing for each in records),
         notes=tuple(notes),
+        random=1.0,
     )
 
 
@@ -145,19 +147,26 @@ def _squares(records: list[Channels]) -> Array:
     return scales.mean(1) ** 2
 
 
-def _series(squares: Array, values: Complex, errors: Array, fewest: int) -> tuple[Complex, Array]:
-    """Each column's power series in `squares`, with one more term if the fewest do not fit."""
-    levels = 1 + np.sum(squares[:-1] > APART**2 * squares[1:])
-    for terms in (fewest, fewest + 1):
-        design = np.vander(squares, terms, increasing=True) / errors.T[..., None]
-        inverse, target = np.linalg.pinv(design), (values / errors).T[..., None]
-        fit = inverse @ target
-        misfit = np.sum(np.abs(target - design @ fit) ** 2)
-        freedom = 2 * values.shape[1] * (len(squares) - terms)
-        if levels <= terms or chdtrc(freedom, misfit) > CHANCE:
-            break
-    scatter = np.sqrt(max(1, misfit / freedom)) if freedom else 1
-    return fit[..., 0].T, scatter * np.linalg.norm(inverse, axis=2).T
+def _series(
+    squares: Array, values: Complex, errors: Array, noise: Array, terms: int
+) -> tuple[Complex, Array]:
+    """Each column's power series in `squares`, with one more term if `noise` cannot explain it."""
+    levels = 1 + np.sum(squares[:-1] >= APART**2 * squares[1:])
+    if levels > terms and chdtrc(*_fit(squares, values, noise, terms)[2:]) < CHANCE:
+        terms += 1
+    fit, fit_errors, freedom, misfit = _fit(squares, values, errors, terms)
+    return fit, fit_errors * (np.sqrt(max(1, misfit / freedom)) if freedom else 1)
+
+
+def _fit(
+    squares: Array, values: Complex, errors: Array, terms: int
+) -> tuple[Complex, Array, int, float]:
+    design = np.vander(squares, terms, increasing=True) / errors.T[..., None]
+    inverse, target = np.linalg.pinv(design), (values / errors).T[..., None]
+    fit = inverse @ target
+    misfit = float(np.sum(np.abs(target - design @ fit) ** 2))
+    freedom = 2 * values.shape[1] * (len(squares) - terms)
+    return fit[..., 0].T, np.linalg.norm(inverse, axis=2).T, freedom, misfit
 
 
 def _isotropic(errors: Complex) -> Array:

@@ -25,9 +25,10 @@ class Channels:
     `time`, in seconds from the record's first sample. `empty` is the RMS response at the harmonics
     that should be empty, over what the errors predict. `ageing` is the largest relative change in
     the linear response over the part of the record that was used, which lasts `span` seconds.
+    `random` is the share of each third-order error that is noise, and so differs between records.
 
     `corrected` gives the sample's own response, and sets `inertia` to what it removed. `combine`
-    takes the cubic terms out of `linear`: `cubic` is then what they add to it at these `amplitudes`.
+    takes the cubic terms out of `linear`: `cubic` is what they would add at these `amplitudes`.
     """
 
     control: Control
@@ -43,6 +44,7 @@ class Channels:
     ageing: float = 0.0
     notes: tuple[Note, ...] = ()
     span: float = 0.0
+    random: NDArray[np.float64] | float = 1.0
     inertia: float | None = None
     cubic: Complex | None = None
     cubic_errors: Complex | None = None

@@ -70,8 +70,9 @@ def find_drive(
         )
     if count < 3:
         raise InputError(
-            f"{name}: the {control} has {('a single tone', 'two tones')[count - 1]}, and MAPS "
-            "needs three. Drive tones such as 5, 6 and 9, or analyse a single tone as LAOS."
+            f"{name}: the {control} shows {('a single tone', 'two tones')[count - 1]}, and MAPS "
+            "needs three. Drive tones such as 5, 6 and 9 for at least 4 finely sampled periods, "
+            "or analyse a single tone as LAOS."
         )
     return Drive(control, *_harmonics(name, purest, float(np.ptp(time))))
 
@@ -114,8 +115,8 @@ def _harmonics(name: str, fit: Sines, span: float) -> tuple[float, tuple[int, in
     periods = span * fundamental / (2 * np.pi)
     if periods < FEWEST_PERIODS:
         raise InputError(
-            f"{name}: the record is too short, at {periods:.1f} periods of {fundamental:.4g} "
-            "rad/s. Record at least 4, and 8 if the sample ages or the test starts from rest."
+            f"{name}: the record is too short to hold 4 periods of a fundamental that its tones "
+            "share. Record at least 4, and 8 if the sample ages or the test starts from rest."
         )
     if not is_valid(tones):
         raise InputError(

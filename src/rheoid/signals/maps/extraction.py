@@ -17,6 +17,7 @@ from rheoid.signals.survey import Control
 
 BEYOND = 10  # harmonics fitted above the third order's highest, to judge the floor there
 RESOLUTION = 1e-7  # of the largest response: nothing smaller is believed
+MOST_DISTORTION = 0.1  # of the input, in RMS
 FAST_AGEING = 0.5
 
 
@@ -27,6 +28,12 @@ def extract(waveform: Waveform, control: Control | None = None) -> Channels:
     tones, rows = drive.tones, np.array(drive.tones) - 1
     periods = lines.span * drive.fundamental / (2 * np.pi)
     given, response = lines.values.T
+    distortion = np.linalg.norm(np.delete(given, rows)) / np.linalg.norm(given[rows])
+    if distortion > MOST_DISTORTION:
+        raise InputError(
+            f"{waveform.name}: the {drive.control} holds {distortion:.0%} at harmonics other than "
+            f"the tones {tones}. Drive three tones only, slowly enough for the instrument."
+        )
     linear = response[rows] / given[rows]
 
     def floor(probes: Complex) -> Array:
@@ -54,14 +61,20 @@ def extract(waveform: Waveform, control: Control | None = None) -> Channels:
     power = np.abs(rest) ** 2 / 2
     power[rows] = np.abs(response[rows]) ** 2 / 2
     notes = order_notes(tones, power, variance)
+    random = np.sqrt(variance[channels])
     variance += stray_floor(tones, power, variance, np.abs(transfer))
     linear_errors = np.sqrt(variance[rows] / np.abs(given[rows]) ** 2 + np.abs(lag * linear) ** 2)
     variance += _unsteady(lines, rest, transfer, noise, changes.max()) ** 2
 
     inputs = cubic_inputs(tones, given[rows], triplets(tones))
     third = rest[channels] / inputs
-    scale_error = np.hypot(2 * relative[:, 0].max(), lag.max())
-    third_errors = np.hypot(np.sqrt(variance[channels]) / np.abs(inputs), scale_error * abs(third))
+    # The third order also mixes the input's distortion with its tones, and lags as they do.
+    mixed = distortion * np.linalg.norm(rest[channels]) / 2
+    lags = lag.max() * min(tones) / (channels + 1) + 3 * lag.max()
+    third_errors = np.sqrt(
+        (variance[channels] + mixed**2) / np.abs(inputs) ** 2
+        + (lags**2 + 3 * np.mean(relative[:, 0] ** 2)) * np.abs(third) ** 2
+    )
     empty = empty_harmonics(tones, count) - 1
     ageing = float(2 * changes.max())
     if ageing > FAST_AGEING:
@@ -84,6 +97,7 @@ def extract(waveform: Waveform, control: Control | None = None) -> Channels:
         ageing=ageing,
         notes=tuple(notes),
         span=lines.span,
+        random=random / np.abs(inputs) / third_errors,
     )
 
 
@@ -110,8 +124,8 @@ def _prepare(waveform: Waveform, control: Control | None) -> tuple[Grid, Drive, 
     grid = Grid(even, values[:, order]) if is_even else Grid(grid.time, grid.values[:, order])
 
     period, highest = 2 * np.pi / drive.fundamental, 3 * max(drive.tones)
-    count = highest + BEYOND
-    needed = 2 * count + 2 if is_even else 6 * highest
+    count = min(highest + BEYOND, round(period / grid.step) // 2 - 1)
+    needed = 2 * highest + 8 if is_even else 6 * highest
     if period / grid.step < needed - 1e-6:
         raise InputError(
             f"{name}: the record is too coarse, at {period / grid.step:.0f} points a period. "
@@ -123,7 +137,7 @@ def _prepare(waveform: Waveform, control: Control | None) -> tuple[Grid, Drive, 
             f"{name}: the record has a gap after {waveform.time[widest]:.6g} s that hides the "
             "highest harmonic. Give an unbroken part of at least 4 periods."
         )
-    return thinned(grid, period / (3 * count)), drive, count
+    return thinned(grid, period / (2.4 * count)), drive, count
 
 
 def _transfer(
@@ -145,6 +159,6 @@ def _unsteady(lines: Lines, rest: Complex, transfer: Complex, noise: Array, chan
     slopes = np.abs(lines.slopes[:, 1] - transfer * lines.slopes[:, 0])
     proven = np.maximum(slopes - 3 * np.sqrt(noise * lines.slope_spread), 0)
     # A third-order compliance goes as the fourth power of the linear one.
-    unexplained = np.maximum(proven - 4 * change * np.abs(rest), 0)
+    unexplained = 2 * np.maximum(proven - 4 * change * np.abs(rest), 0)
     curved = 0.1 * proven * np.minimum(proven / (np.abs(rest) + 1e-300), 1)
     return np.hypot(unexplained, curved)

@@ -50,6 +50,14 @@ def empty_harmonics(tones: Sequence[int], count: int) -> NDArray[np.int64]:
     return np.setdiff1d(np.arange(1, count + 1, step), [*tones, *triplets(tones).sum(1)])
 
 
+def fifth_pattern(tones: Sequence[int], count: int) -> Array:
+    """The relative power of the fifth order at each harmonic, where its terms add in phase."""
+    top = max(tones)
+    comb = np.isin(np.abs(np.arange(-top, top + 1)), tones).astype(float)
+    ways = np.polynomial.polynomial.polypow(comb, 5)[5 * top + 1 :]
+    return np.pad(ways, (0, count))[:count] ** 2 + 1
+
+
 def stray_floor(tones: Sequence[int], power: Array, floor: Array, transfer: Array) -> Array:
     """The variance at each harmonic from what repeats with the input, and so shows only on
     harmonics: rounding, even orders and the fifth order.
@@ -64,9 +72,14 @@ def stray_floor(tones: Sequence[int], power: Array, floor: Array, transfer: Arra
     carried = excess * np.maximum(transfer[:, None] / transfer[empty - 1], 1) ** 2
     weights = (np.log(harmonics[:, None] / empty) ** 2 + 0.1) ** -2
     stray = np.sum(weights * carried, axis=1) / weights.sum(1)
-    stray = 2 * np.maximum(stray, np.median(excess) / np.log(2))
-    if (witnesses := np.isin(empty, even)).any():
-        stray = np.maximum(stray, np.isin(harmonics, even) * carried[:, witnesses].mean(1))
+    witnesses = np.isin(empty, even)
+    # So few harmonics give only a rough level, so it is taken generously.
+    stray = 3 * np.maximum(stray, excess[~witnesses].mean())
+    # The fifth order is largest where the third is, on harmonics that it can reach in more ways.
+    pattern = fifth_pattern(tones, len(power))
+    stray = np.maximum(stray, pattern * carried.sum(1) / pattern[empty - 1].sum())
+    if witnesses.any():
+        stray = np.maximum(stray, 3 * np.isin(harmonics, even) * carried[:, witnesses].mean(1))
     # An excess too slight to show on any one harmonic still shows on all together.
     ratio = np.mean(np.minimum(power / floor, 2 * CHANCE)[empty - 1])
     return stray + floor * (ratio - 1) * (ratio > 1 + 2.5 / np.sqrt(len(empty)))

@@ -39,7 +39,9 @@ def even_times(time: Array) -> Array:
 
 def resampled(time: Array, values: Array) -> Grid:
     even = np.linspace(time[0], time[-1], len(time))
-    return Grid(even, make_interp_spline(time, values, k=3)(even))
+    # A spline through two samples that nearly coincide would magnify their noise.
+    apart = np.append(True, np.diff(time) > np.median(np.diff(time)) / 3)
+    return Grid(even, make_interp_spline(time[apart], values[apart], k=3)(even))
 
 
 def thinned(grid: Grid, step: float) -> Grid:

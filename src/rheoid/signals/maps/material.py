@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import Note
+from rheoid.measurements import Array, Note
 from rheoid.signals.harmonics import Complex
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.interpolation import modulus_at
@@ -36,7 +36,7 @@ def corrected(channels: Channels, inertia: float, inertia_error: float = 0.0) ->
     if channels.control == "stress":
         return _compliances(result, inertia, inertia_error)
     # The strain is the sample's own, and inertia is linear, so the third order stands.
-    errors = _spread(channels.linear_errors, inertia_error * channels.frequencies**2 + 0j)
+    errors = _spread(channels.linear_errors, inertia_error * channels.frequencies**2)
     return replace(result, linear=moduli, linear_errors=errors)
 
 
@@ -87,7 +87,7 @@ def _scaled(factor: Complex, errors: Complex) -> tuple[Complex, Complex]:
     return factor * errors.real, factor * 1j * errors.imag
 
 
-def _spread(*shifts: Complex) -> Complex:
+def _spread(*shifts: Complex | Array) -> Complex:
     """The errors of the real and imaginary parts, from independent shifts of one sigma."""
     every = np.array(shifts)
     return np.linalg.norm(every.real, axis=0) + 1j * np.linalg.norm(every.imag, axis=0)

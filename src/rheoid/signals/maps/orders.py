@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rheoid.measurements import Array, Note
-from rheoid.signals.maps.floor import empty_harmonics, even_harmonics
+from rheoid.signals.maps.floor import empty_harmonics, even_harmonics, fifth_pattern
 from rheoid.signals.maps.tones import triplets
 
 CLEAR = 12.0  # in power over the floor's
@@ -25,14 +25,14 @@ def order_notes(tones: Sequence[int], power: Array, floor: Array) -> list[Note]:
     # Rounding fills the empty harmonics too, but fills the channels no higher.
     fifth = proven[odd - 1].mean() if odd.size else 0.0
     # The fifth order also falls where the second does, and is several times larger there.
-    ways = _ways(tones, len(power))
+    ways = fifth_pattern(tones, len(power))
     unit = fifth / ways[odd - 1].mean() if fifth else 0.0
     notes = []
     second = proven[even - 1].sum()
     if second > max(CLEAR * np.sum(unit * ways[even - 1] + fifth), SLIGHT**2 * linear):
         message = (
             f"The response has even orders, at {np.sqrt(second / linear):.2g} of the linear one: "
-            "the sample is asymmetric or drifting. The errors of the third order allow for it."
+            "the sample is asymmetric or drifting. The errors allow for as much as can be seen."
         )
         notes.append(Note("even_order", message))
     share = np.sqrt(third.sum() / linear)
@@ -45,11 +45,3 @@ def order_notes(tones: Sequence[int], power: Array, floor: Array) -> list[Note]:
         return notes
     message = f"{cause}, so the test is not weakly nonlinear. Lower the amplitude."
     return [*notes, Note("not_weakly_nonlinear", message)]
-
-
-def _ways(tones: Sequence[int], count: int) -> Array:
-    """The relative power of the fifth order at each harmonic, for terms of unrelated phase."""
-    top = max(tones)
-    comb = np.isin(np.abs(np.arange(-top, top + 1)), tones).astype(float)
-    ways = np.polynomial.polynomial.polypow(comb, 5)[5 * top + 1 :]
-    return np.pad(ways, (0, count))[:count] + 1
