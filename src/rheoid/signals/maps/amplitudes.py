@@ -39,7 +39,7 @@ def same_material(a: Channels, b: Channels, inertia: float | None) -> Agreement:
         for each in (a, b)
     )
     # Only noise: the rest of the errors is higher orders, which count towards the slack.
-    errors = [
+    errors: list[Array] = [
         np.abs(each.moduli * each.linear_errors / each.linear) * np.median(each.random)
         for each in (a, b)
     ]
@@ -76,7 +76,7 @@ def combine(several: Sequence[Channels]) -> Channels:
     for a, b in combinations(records, 2):
         # Without the inertia an elastic sample would be judged on its small loss modulus alone.
         agreement = same_material(a, b, 0.0)
-        if agreement.same and np.all(np.abs(a.moduli.imag) > np.abs(a.moduli) / 10):
+        if agreement.same and np.all(a.moduli.imag > a.moduli.real / 10):
             agreement = same_material(a, b, None)
         if not agreement.same:
             raise InputError(agreement.message)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rheoid.measurements import Array
 from rheoid.signals.maps.tones import triplets
 
-CHANCE = 3.0  # an empty harmonic's power over the floor's, which noise exceeds one time in 20
+CHANCE = 5.0  # an empty harmonic's power over the floor's, which noise exceeds one time in 150
 
 
 def between_floor(between: Array, power: Array, count: int, periods: float) -> Array:
