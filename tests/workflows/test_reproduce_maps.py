@@ -8,7 +8,7 @@ from rheoid.results.reproduction import Reproduction
 from rheoid.signals.maps.tones import orderings, triplets
 from rheoid.simulate.glass_moduli import GlassModuli
 from rheoid.workflows.reproduction.maps import expansion, parity, records, scaling
-from rheoid.workflows.reproduction.maps.warning import Track, warns
+from rheoid.workflows.reproduction.maps.warning import Track, lead
 
 TONES = np.array(records.TONES)
 TEST = Tones("stress", records.TONES, records.FUNDAMENTAL)
@@ -58,7 +58,7 @@ def test_a_quick_run_with_data_sets_both_methods_side_by_side(command, tmp_path)
     assert all(f"Figure {number}." in captions for number in (7, 8, 9))
     table = result.sections[-1].tables[0]
     assert [row[0] for row in table.rows] == ["15", "30"]
-    assert table.columns[-2:] == ["default, sweeps", "default, MAPS"]  # one sample, so one series
+    assert table.columns[-2:] == ["Default: Sweeps", "Default: MAPS"]  # both amplitudes as one
     assert table.rows[1][-1].startswith("3.0 ")
 
 
@@ -103,12 +103,11 @@ def track(x, width=0.0):
     return Track("", np.arange(25.0, 45, 5), x, x - width, x + width)
 
 
-def test_a_warning_needs_clear_crossings_ten_minutes_apart():
-    sweeps, early = track([3.3, 3.2, 3.1, 2.5]), track([5.5, 4.4, 3.9, 2])
-    assert (early.crossing(5), sweeps.crossing(3)) == (30, 40)
-    assert warns(sweeps, [early])
-    assert not warns(sweeps, [early, track([5.5, 5.2, 3.9, 2])])  # five minutes
-    assert not warns(sweeps, [track([4.5, 4.4, 3.9, 2])])  # below from the start
-    assert not warns(sweeps, [track([5.5, 4.4, 3.9, 2], width=0.55)])  # never clearly above
-    assert not warns(sweeps, [track([5.5, 4.4, 3.9, 5.1])])  # it comes back
-    assert not warns(sweeps, [])
+def test_a_warning_is_the_time_between_clear_crossings():
+    sweeps = track([3.3, 3.2, 3.1, 2.5])
+    assert lead(sweeps, track([5.5, 4.4, 3.9, 2])) == 10
+    assert lead(sweeps, track([2.8, 5.2, 3.9, 2])) == 5
+    assert track([2.8, 5.2, 3.9, 2]).says(5) == ": below 5 from 35 min, and also at 25 min."
+    assert np.isnan(lead(sweeps, track([4.5, 4.4, 3.9, 2])))  # below from the start
+    assert np.isnan(lead(sweeps, track([5.5, 4.4, 3.9, 2], width=0.55)))  # never clearly above
+    assert np.isnan(lead(sweeps, track([5.5, 4.4, 3.9, 5.1])))  # it comes back

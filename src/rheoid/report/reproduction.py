@@ -15,8 +15,9 @@ def files(result: Reproduction) -> dict[str, str]:
 
 
 def ours(cell: Cell) -> str:
+    value = round(cell.value, cell.decimals) + 0.0  # never -0.00
     scatter = "" if cell.scatter is None else f" ± {cell.scatter:.{cell.decimals}f}"
-    return f"{cell.value:.{cell.decimals}f}{scatter}"
+    return f"{value:.{cell.decimals}f}{scatter}"
 
 
 def printed(cell: Cell) -> str:

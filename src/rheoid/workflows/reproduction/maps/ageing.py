@@ -12,7 +12,13 @@ from rheoid.signals.maps.channels import Channels
 from rheoid.workflows.monitoring.run import monitor
 from rheoid.workflows.reproduction.maps import records
 from rheoid.workflows.reproduction.maps.records import Laponite
-from rheoid.workflows.reproduction.maps.warning import LINEAR_LEVEL, MAPS_LEVEL, Track, warns
+from rheoid.workflows.reproduction.maps.warning import (
+    LINEAR_LEVEL,
+    MAPS_LEVEL,
+    PRINTED_LEAD,
+    Track,
+    lead,
+)
 from rheoid.workflows.reproduction.parts import cells, series
 
 _QUARTILES = -np.log(-np.log([0.25, 0.75]))  # of a Gumbel distribution, in scales from its mode
@@ -56,20 +62,23 @@ def section(
     ]
     progress("Monitoring Laponite by the default method")
     (sweeps, *others), doubts = _default(data, seeds[0])
-    runs = range(len(seeds))
-    hits = [sum(warns(linear.bare(run), [each.bare(run)]) for run in runs) for each in maps]
-    by_default = warns(sweeps, others)
-    supported = by_default and 2 * max(hits) > len(seeds)
+    plain, floored = (
+        [lead(linear.bare(run), each.bare(run)) for run in range(len(seeds))] for each in maps
+    )
+    default = [lead(sweeps, each) for each in others]
+    supported = _mostly(default) and (_mostly(plain) or _mostly(floored))
     verdict = (
         f"The Laponite data {'supports' if supported else 'does not support'} the ten-minute "
-        f"warning: the paper's method finds it for {hits[0]} of {len(seeds)} seeds ({hits[1]} with "
-        f"the authors' noise floor), and the default does{'' if by_default else ' not'} find it."
+        f"warning. Minutes of warning by the paper's method, seed by seed: {_listed(plain)}. "
+        f"With the authors' noise floor: {_listed(floored)}. "
+        f"By the default, for each series of records: {_listed(default)}."
     )
     tracks = [each.track(0) for each in networks]
     text = (
         "In the paper, x by MAPS falls below 5 by 30 min, and x by sweeps falls below 3 by 40 min. "
-        f"{verdict} By the modes of the first seed: {_crossings([n.bare(0) for n in networks])} "
-        f"By the default's 90% intervals: {_crossings([sweeps, *others])} {doubts}"
+        "The warning is the time between those crossings, and is none if either is not seen. "
+        f"{verdict} The first seed's modes follow. {_crossings([n.bare(0) for n in networks])} "
+        f"The default's 90% intervals follow. {_crossings([sweeps, *others])} {doubts}"
     )
     plots = [
         _against_age("a. The paper's method", "mode and quartiles", tracks),
@@ -98,14 +107,22 @@ def _default(data: Laponite, seed: int) -> tuple[list[Track], str]:
         rows = [
             (p.time / 60, p.x.value, p.x.low, p.x.high) for p in result.points if p.series == name
         ]
-        tracks.append(Track(name, *np.transpose(sorted(rows))))
+        tracks.append(Track(name[0].upper() + name[1:], *np.transpose(sorted(rows))))
     codes = ", ".join(dict.fromkeys(each.code for each in result.warnings))
     return tracks, f"rheoid monitor explains its warnings on these files: {codes}." if codes else ""
 
 
+def _mostly(leads: Sequence[float]) -> bool:
+    return 2 * sum(each >= PRINTED_LEAD for each in leads) > len(leads)
+
+
+def _listed(leads: Sequence[float]) -> str:
+    return ", ".join("none" if np.isnan(each) else f"{each:g}" for each in leads)
+
+
 def _crossings(tracks: Sequence[Track]) -> str:
     sweeps, *others = tracks
-    return "; ".join([sweeps.says(LINEAR_LEVEL), *(each.says(MAPS_LEVEL) for each in others)]) + "."
+    return " ".join([sweeps.says(LINEAR_LEVEL), *(each.says(MAPS_LEVEL) for each in others)])
 
 
 def _against_age(title: str, note: str, tracks: Sequence[Track]) -> Plot:
@@ -143,6 +160,6 @@ def _table(networks: Sequence[Inferred], tracks: Sequence[Track]) -> Table:
     ages = sorted({age for column in columns for age in column})
     return Table(
         caption="x by age: the networks' modes, and the default with its 90% interval",
-        columns=["min", *(each.name for each in networks), *(f"default, {t.name}" for t in tracks)],
+        columns=["min", *(each.name for each in networks), *(f"Default: {t.name}" for t in tracks)],
         rows=[[f"{age:g}", *(column.get(age, "") for column in columns)] for age in ages],
     )

@@ -3,7 +3,8 @@
 import numpy as np
 
 from rheoid.measurements import Waveform
-from rheoid.results.reproduction import Axis, Figure, Plot, Section
+from rheoid.results.reproduction import Axis, Figure, Plot, Section, Table
+from rheoid.signals.maps.extraction import extract
 from rheoid.signals.maps.tones import triplets
 from rheoid.workflows.reproduction.maps import records
 from rheoid.workflows.reproduction.maps.records import FUNDAMENTAL, PERIODS, TONES, Laponite
@@ -36,9 +37,22 @@ def section(data: Laponite) -> Section:
             "are plain Fourier transforms of the last four periods, as in the paper. A third-order "
             "channel means something only where it stands above the bins around it."
         ),
+        tables=[_usable(data)],
         figures=[
             Figure(caption="Figure 7. Frequency sweeps by age", plots=[sweeps]),
             *_record(f"Figure 8. The record at {age} min and 0.1 Pa", data.pairs[age][1]),
+        ],
+    )
+
+
+def _usable(data: Laponite) -> Table:
+    counts = [[str(extract(each).usable.sum()) for each in pair] for pair in data.pairs.values()]
+    return Table(
+        caption="Third-order channels, of 19, that stand four errors clear of zero",
+        columns=["min", *map(str, data.pairs)],
+        rows=[
+            [name, *row]
+            for name, row in zip(("0.05 Pa", "0.1 Pa"), zip(*counts, strict=True), strict=True)
         ],
     )
 

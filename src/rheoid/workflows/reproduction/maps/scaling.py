@@ -19,9 +19,9 @@ def section() -> Section:
         title="Scaling",
         text=(
             "The scalar model, with frequencies in units of f and moduli in units of k. "
-            "Third-order values follow a power law set by x from x = 5 down, and linear ones only from "
-            "x = 3. The curves show magnitudes, so a cusp is a change of sign. Slopes are taken "
-            f"at {_LOW:g} f, where a logarithm still rounds their corners."
+            "Third-order values follow a power law set by x from x = 5 down, and linear ones only "
+            "from x = 3. The curves show magnitudes, so a cusp is a change of sign. Slopes are "
+            "taken at 10⁻⁵ f, where a logarithm still rounds their corners."
         ),
         tables=[_table()],
         figures=[

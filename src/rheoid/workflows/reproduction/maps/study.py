@@ -23,6 +23,8 @@ DEPARTURES = [
     "RMSprop works on standardised features in batches of 64, at a rate that falls to zero.",
     "The networks for Laponite are trained at its own fundamental, 0.2 rad/s, on 9000 samples with "
     "no penalty on their weights. The authors' code trains at 1 rad/s, with an L1 penalty.",
+    "The paper states no noise for those networks, so it is 10% here. The authors' code gives J₃ "
+    "an absolute error of 1 Pa⁻³ instead, which the network with a floor follows.",
     "A measured third-order compliance is divided by its triplet's number of orderings, as "
     "Equation 2 implies.",
 ]

@@ -1,6 +1,5 @@
 """Whether x against age shows the paper's warning: x < 5 by MAPS, well before x < 3 by sweeps."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,23 +19,25 @@ class Track:
     low: Array
     high: Array
 
+    def below_from(self, level: float) -> float | None:
+        """The age from which the interval stays below `level`."""
+        stays = np.maximum.accumulate(self.high[::-1])[::-1] < level
+        return float(self.ages[stays][0]) if stays.any() else None
+
     def crossing(self, level: float) -> float | None:
-        """The age from which the interval stays below `level`, if it was wholly above before."""
-        if not np.any(self.low > level) or self.high[-1] >= level:
-            return None
-        return float(self.ages[np.flatnonzero(self.high >= level)[-1] + 1])
+        """The same, but only if the interval was once wholly above."""
+        return self.below_from(level) if np.any(self.low > level) else None
 
     def says(self, level: float) -> str:
-        if (age := self.crossing(level)) is not None:
-            return f"{self.name} falls below {level} by {age:g} min"
-        if np.any(self.low > level):
-            return f"{self.name} does not end below {level}"
-        return f"{self.name} is never clearly above {level}, so it shows no crossing"
+        if (age := self.below_from(level)) is None:
+            return f"{self.name}: does not end below {level}."
+        early = ", ".join(f"{at:g}" for at in self.ages[(self.high < level) & (self.ages < age)])
+        also = f", and also at {early} min" if early else ""
+        doubt = ", but never clearly above it" if self.crossing(level) is None else ""
+        return f"{self.name}: below {level} from {age:g} min{also}{doubt}."
 
 
-def warns(sweeps: Track, records: Sequence[Track]) -> bool:
-    """Whether every series of records crosses the printed ten minutes before the sweeps."""
-    late, early = sweeps.crossing(LINEAR_LEVEL), [each.crossing(MAPS_LEVEL) for each in records]
-    return bool(early) and all(
-        late is not None and age is not None and late - age >= PRINTED_LEAD for age in early
-    )
+def lead(sweeps: Track, records: Track) -> float:
+    """Minutes by which the records cross before the sweeps, or NaN if either does not."""
+    late, early = sweeps.crossing(LINEAR_LEVEL), records.crossing(MAPS_LEVEL)
+    return np.nan if late is None or early is None else late - early
