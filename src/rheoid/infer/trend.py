@@ -44,7 +44,9 @@ def crossing_times(
         value, slope = expected + vv / spread * surprise, slope + vs / spread * surprise
         kept = scatter / spread
         state = np.array([value, slope, vv * kept, vs * kept, ss - vs**2 / spread])
-        crossed = _crossed(crossed, before, value, level, clock[index - 1], step)
+        # Between two times the path is not known to be straight.
+        bow = np.exp(logs[0]) * step**1.5 * rng.standard_normal(PARTICLES)
+        crossed = _crossed(crossed, before, value, level, clock[index - 1], step, bow)
         crossed[value >= level] = np.inf
         chosen = _resample(-(surprise**2 / spread + np.log(spread)) / 2, rng)
         state, crossed = state[:, chosen], crossed[chosen]
@@ -58,15 +60,17 @@ def crossing_times(
     for start in 1 + step * np.arange(STEPS):
         change = np.exp(logs[0]) * (3 * step) ** 0.5 * rng.standard_normal(PARTICLES)
         before, value, slope = value, value + step * (slope + change / 2), slope + change
-        crossed = _crossed(crossed, before, value, level, start, step)
+        crossed = _crossed(crossed, before, value, level, start, step, 0 * change)
     return times[0] + length * crossed
 
 
 def _crossed(
-    crossed: Array, before: Array, after: Array, level: float, start: float, step: float
+    crossed: Array, before: Array, after: Array, level: float, start: float, step: float, bow: Array
 ) -> Array:
     new = np.isposinf(crossed) & (after < level)
-    share = (before - level) / np.maximum(before - after, 1e-300)
+    fall = np.maximum(before - after, 1e-12)
+    share = ((before - level) / fall).clip(0, 1)
+    share += bow * share * (1 - share) / fall
     return np.where(new, start + step * share.clip(0, 1), crossed)
 
 

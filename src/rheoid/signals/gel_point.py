@@ -5,6 +5,7 @@ import numpy as np
 from rheoid.measurements import Array
 
 SCATTER = 0.02  # in ln tan delta, at least
+USELESS = 0.15  # an error in the slope that says nothing
 
 
 def loss_tangent_slope(
@@ -22,4 +23,5 @@ def loss_tangent_slope(
     x, y = np.log(frequency[kept]), np.log(moduli.imag / moduli.real)
     line, covariance = np.polyfit(x, y, 1, w=1 / spread, cov="unscaled")
     excess = np.sum(((np.polyval(line, x) - y) / spread) ** 2) / (len(x) - 2)
-    return float(line[0]), float(np.sqrt(covariance[0, 0] * max(excess, 1)))
+    error = float(np.sqrt(covariance[0, 0] * max(excess, 1)))
+    return (float(line[0]), error) if error < USELESS else None

@@ -29,7 +29,7 @@ def watch(
         if not folder.is_dir():
             raise InputError(f"{folder}: not a folder. With --watch, give folders to follow.")
     # The readers load their libraries late, and the first file should not wait for that.
-    read({"Angular frequency [Hz]": [1, 2], "G' [kPa]": [1, 2], "G'' [kPa]": [1, 2]})
+    read({"Angular frequency [Hz]": [1, 2, 3], "G' [kPa]": [1, 2, 3], "G'' [kPa]": [1, 2, 3]})
     threadpool_limits(1)
     yield follower.result
     since: dict[Path, tuple[Stamp, float]] = {}

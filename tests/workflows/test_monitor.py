@@ -1,0 +1,186 @@
+import json
+import runpy
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rheoid
+from rheoid import Fluid, FrequencySweep, Glass, InputError, Waveform, simulate
+
+GEL = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "simulated_gel.py"))
+INERTIA = GEL["INERTIA"]
+
+
+def columns(minutes, noise=1e-4, **settings):
+    settings = {"strain": 0.6 / (1 + minutes / 8)} | settings
+    return GEL["record"](60 * minutes, noise, np.random.default_rng(minutes), **settings)
+
+
+def record(minutes, **settings):
+    clock, strain, stress = columns(minutes, **settings).values()
+    return Waveform(time=clock, strain=strain, stress=stress, age=60.0 * minutes)
+
+
+def periodic(material, fundamental, amplitude):
+    """A strain-controlled record from the full nonlinear solution."""
+    phase = np.arange(256) * 2 * np.pi / 256
+    strain = amplitude * sum(np.sin(tone * phase) for tone in (5, 6, 9))
+    stress = np.tile(simulate.laos(material, fundamental, strain, points=256).stress, 6)
+    stress = np.random.default_rng(0).normal(stress, 1e-5 * stress.max())
+    clock = np.arange(len(stress)) * 2 * np.pi / 256 / fundamental
+    return Waveform(time=clock, strain=np.tile(strain, 6), stress=stress, age=60.0)
+
+
+def sweep(material, minutes):
+    frequency, *moduli = simulate.saos(material, np.geomspace(0.1, 30, 12))
+    storage, loss = np.random.default_rng(minutes).normal(moduli, 0.01 * np.array(moduli))
+    return FrequencySweep(
+        angular_frequency=frequency, storage_modulus=storage, loss_modulus=loss, age=60.0 * minutes
+    )
+
+
+def codes(result):
+    return {each.code for each in result.warnings}
+
+
+@pytest.mark.parametrize("inertia", [INERTIA, None])
+def test_x_and_the_gel_time_are_found_despite_inertia_drift_and_ageing(inertia):
+    result = rheoid.monitor([record(minutes) for minutes in (4, 12, 20, 30)], inertia=inertia)
+    truth = [GEL["noise_temperature"](each.time + each.lag) for each in result.points]
+    assert [each.x.value for each in result.points] == pytest.approx(truth, abs=0.15)
+    assert [each.regime for each in result.points] == ["liquid", "pre-gel", "pre-gel", "near gel"]
+    assert [(each.threshold, each.time) for each in result.alarms] == [(5, 720), (3, 1800)]
+    forecast = result.series[0].forecast
+    assert 1900 < forecast.low < 2280 < forecast.high < 3300
+
+
+def test_x_is_found_from_the_nonlinear_solver():
+    (point,) = rheoid.monitor(periodic(Glass(20, 50, 3.6), 0.2, 0.1)).points
+    assert point.adequate and point.x.value == pytest.approx(3.6, abs=0.1)
+
+
+def test_noise_does_not_pass_for_signal():
+    (point,) = rheoid.monitor(record(4, noise=0.1), inertia=INERTIA).points
+    assert point.usable_channels == 0 and point.regime == "uncertain"
+    assert not point.x.identified and point.x.low < 5.3 < point.x.high
+
+
+def test_a_strong_test_and_another_kind_of_fluid_are_unreliable():
+    strong = rheoid.monitor(periodic(Glass(20, 50, 2.2), 0.2, 1.5))
+    polymer = rheoid.monitor(periodic(Fluid("giesekus", [10], [2], 0, {"alpha": 0.3}), 0.2, 0.03))
+    assert "not_weakly_nonlinear" in codes(strong) and "sgr_misfit" in codes(polymer)
+    for result in strong, polymer:
+        assert not result.points[0].adequate and result.alarms[0].event == "unreliable"
+
+
+def test_two_amplitudes_are_joined_only_for_one_material():
+    same = rheoid.monitor([record(12), record(12, strain=0.12)], inertia=INERTIA)
+    thinner = record(12, strain=0.12, material=lambda age: Glass(4, 30, 4.5 + 0 * age))
+    other = rheoid.monitor([record(12), thinner], inertia=INERTIA)
+    assert [len(each.records) for each in same.points] == [2]
+    assert len(other.series) == 2 and "different_samples" in codes(other)
+
+
+def test_sweeps_give_x_and_the_winter_chambon_check():
+    xs = 2.8, 2.4, 1.8, 1.4
+    result = rheoid.monitor([sweep(Glass(50, 1e3, x), 10 * i) for i, x in enumerate(xs, 1)])
+    slopes = [each.winter_chambon.slope for each in result.points]
+    assert [each.x.value for each in result.points] == pytest.approx(xs, abs=0.05)
+    assert slopes == sorted(slopes) and slopes[0] < -0.5 and abs(slopes[-1]) < 0.05
+    assert 1200 < result.series[0].forecast.value < 1800
+
+
+def test_a_solvent_is_found_when_it_is_needed():
+    result = rheoid.monitor(sweep(Glass(5, 1e3, 1.6, solvent_viscosity=0.05), 5))
+    (point,) = result.points
+    assert point.x.value == pytest.approx(1.6, abs=0.03) and "solvent_fitted" in codes(result)
+    assert point.parameters["solvent_viscosity"].value == pytest.approx(0.05, rel=0.1)
+
+
+def test_the_command_goes_on_past_a_bad_file(tmp_path, command):
+    (tmp_path / "in").mkdir()
+    GEL["write"](tmp_path / "in" / "<b>05min.csv", columns(5))
+    GEL["write"](tmp_path / "in" / "next.csv", columns(10))
+    (tmp_path / "in" / "15min.csv").write_text("no data")
+    words = "monitor", tmp_path / "in", "--inertia", INERTIA, "--out", tmp_path / "out"
+    assert command(*words, "--age", "next.csv=10min")[0] == 0
+    stored = json.loads((tmp_path / "out" / "result.json").read_text())
+    assert [each["time"] for each in stored["points"]] == [300, 600]
+    assert [each["code"] for each in stored["warnings"]] == ["file_skipped"]
+    assert "<b>05min" not in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert command(*words)[0] == 2
+
+
+def test_a_single_tone_is_refused():
+    clock = np.linspace(0, 60, 2000)
+    with pytest.raises(InputError, match="tone"):
+        rheoid.monitor(Waveform(time=clock, strain=np.sin(clock), stress=np.cos(clock), age=5.0))
+
+
+def test_watching_survives_half_written_files_and_being_killed(tmp_path):
+    folder = tmp_path / "in"
+    out = folder / "out"
+    folder.mkdir()
+    words = [sys.executable, "-m", "rheoid", "monitor", folder, "--watch", "--out", out]
+    words += ["--inertia", str(INERTIA)]
+
+    def until(ready):
+        for _ in range(600):
+            if (out / "report.html").exists():
+                result = rheoid.Monitoring.load(out / "result.json")
+                logged = (out / "alarms.jsonl").read_text().splitlines()
+                if ready(result) and len(logged) == len(result.alarms):
+                    return result
+            time.sleep(0.1)
+        pytest.fail("the monitor did not catch up")
+
+    def watching(work):
+        with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                result = work()
+                return result, json.loads(process.stdout.readline())
+            finally:
+                process.kill()
+
+    def first():
+        until(lambda result: True)
+        GEL["write"](tmp_path / "whole.csv", columns(12))
+        text = (tmp_path / "whole.csv").read_text()
+        (folder / "12min.csv").write_text(text[:3000])
+        GEL["write"](folder / "04min.csv", columns(4))
+        until(lambda result: result.points)
+        (folder / "12min.csv").write_text(text)
+        return until(lambda result: len(result.points) == 2)
+
+    def second():
+        GEL["write"](folder / "30min.csv", columns(30))
+        (folder / "junk.csv").write_bytes(bytes(range(256)))
+        return until(lambda result: len(result.points) == 3 and result.skipped)
+
+    before, _ = watching(first)
+    (folder / "04min.csv").unlink()
+    after, printed = watching(second)
+    assert after.points[:2] == before.points and printed["id"] == len(before.alarms) + 1
+    alarms = [json.loads(line) for line in (out / "alarms.jsonl").read_text().splitlines()]
+    assert [each["id"] for each in alarms] == list(range(1, len(alarms) + 1))
+    assert [each["threshold"] for each in alarms if each["event"] == "crossed"] == [5, 3]
+    assert [Path(each.path).name for each in after.skipped] == ["junk.csv"]
+
+
+def test_laponite(data):
+    sweeps = "1=storage_modulus[Pa]", "2=loss_modulus[Pa]", "4=angular_frequency[rad/s]"
+    named = [f"saos/*:{each}" for each in (*sweeps, "8=raw_phase[deg]")]
+    named += [f"maps*/*:{each}" for each in ("4=time[s]", "5=strain[-]", "6=stress[Pa]")]
+    files = [data / "laponite" / "saos", *(data / "laponite").glob("maps*/40min.csv")]
+    result = rheoid.monitor(files, columns=named)
+    x = {each.time / 60: each.x.value for each in result.points if each.series == "sweeps"}
+    assert result.inertia == pytest.approx(0.031, abs=5e-4)
+    assert all(value > 2 for age, value in x.items() if age <= 35) and x[50] < 2
+    assert [
+        each.time for each in result.alarms if each.threshold == 2 and each.series == "sweeps"
+    ] == [2700]
+    assert len(result.series) == 3 and "different_samples" in codes(result)
