@@ -183,3 +183,13 @@ def test_laponite_is_two_samples(data, minutes):
     assert not same_material(*pair, 0.031).same
     with pytest.raises(InputError, match="different samples"):
         combine(pair)
+
+
+@pytest.mark.parametrize("control", ["strain", "stress"])
+def test_a_start_from_rest_agrees_with_the_expansion(control):
+    fluid, time = Fluid("giesekus", 1, 1, 0.2, {"alpha": 0.3}), made.times(6, 600)
+    run = simulate.history(fluid, time, tolerance=1e-9, **{control: 0.01 * made.drive(time)})
+    found = extract(Waveform(time=time, strain=run.strain, stress=run.stress))
+    assert found.control == control
+    truth = simulate.maps(fluid, made.FUNDAMENTAL, control=control).third
+    assert found.third == pytest.approx(truth, rel=0.01)
