@@ -115,6 +115,11 @@ def test_inertia_is_removed_under_stress_control():
         corrected(own, made.INERTIA)
 
 
+def test_a_fifth_order_that_the_empty_harmonics_miss_is_covered():
+    own = corrected(extract(made.instrument(TIME, cubic=2e-5)), made.INERTIA)
+    assert np.abs(made.scores(own.third, own.third_errors, made.instrument_truth(2e-5))).max() < 4
+
+
 def test_inertia_is_removed_under_strain_control():
     inertial = 0.05 * made.drive(TIME, response=lambda w: -0.1 * w**2)
     own = corrected(extract(replace(LINEAR, stress=LINEAR.stress + inertial)), 0.1, 0.01)

@@ -11,7 +11,7 @@ from rheoid.signals.maps.floor import between_floor, empty_harmonics, stray_floo
 from rheoid.signals.maps.grid import Grid, even_times, resampled, thinned
 from rheoid.signals.maps.interpolation import modulus_at
 from rheoid.signals.maps.lines import Lines, fit_lines, settled
-from rheoid.signals.maps.orders import order_notes
+from rheoid.signals.maps.orders import CLEAR, order_notes
 from rheoid.signals.maps.tones import cubic_inputs, triplets
 from rheoid.signals.survey import Control
 
@@ -71,9 +71,12 @@ def extract(waveform: Waveform, control: Control | None = None) -> Channels:
     # The third order also mixes the input's distortion with its tones, and lags as they do.
     mixed = distortion * np.linalg.norm(rest[channels]) / 2
     lags = lag.max() * min(tones) / (channels + 1) + 3 * lag.max()
+    # A fifth order too faint for the empty harmonics is still to the third as that is to the first.
+    clear = (power * (power > CLEAR * variance))[channels]
+    fifth = 2 * np.sqrt(clear.sum() / power[rows].sum())
     third_errors = np.sqrt(
         (variance[channels] + mixed**2) / np.abs(inputs) ** 2
-        + (lags**2 + 3 * np.mean(relative[:, 0] ** 2)) * np.abs(third) ** 2
+        + (lags**2 + fifth**2 + 3 * np.mean(relative[:, 0] ** 2)) * np.abs(third) ** 2
     )
     empty = empty_harmonics(tones, count) - 1
     ageing = float(2 * changes.max())
