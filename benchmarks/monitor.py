@@ -1,6 +1,6 @@
 """The monitor: calibration on the paper's ranges, raw records, warning time, forecasts and latency.
 
-python benchmarks/monitor.py [ranges] [warning] [laponite] [latency]
+python benchmarks/monitor.py [ranges] [gain] [warning] [laponite] [latency]
 """
 
 import runpy
@@ -26,7 +26,7 @@ GEL = runpy.run_path(str(ROOT / "examples" / "simulated_gel.py"))
 NONE = Inertia(0, 0)
 
 
-def on_ranges(values, seed):
+def on_ranges(values, seed, noise=0.1, third=True):
     """The paper's test: stress control, tones 5, 6, 9 on 1 rad/s, 10% noise in each part."""
     rng, exact = (
         np.random.default_rng(seed),
@@ -34,10 +34,10 @@ def on_ranges(values, seed):
     )
     parts = []
     for each in exact.linear, exact.third:
-        real, imaginary = rng.normal(1, 0.1, (2, len(each))) * [each.real, each.imag]
-        parts += [real + 1j * imaginary, 0.1 * (abs(real) + 1j * abs(imaginary))]
+        real, imaginary = rng.normal(1, noise, (2, len(each))) * [each.real, each.imag]
+        parts += [real + 1j * imaginary, noise * (abs(real) + 1j * abs(imaginary))]
     channels = Channels("stress", 1.0, (5, 6, 9), np.full(3, 1e-30 + 0j), *parts)
-    draws = fit_glass([MapsTarget(channels, NONE)], NONE, None, seed).draws
+    draws = fit_glass([MapsTarget(channels, NONE, third)], NONE, None, 0).draws
     return [np.quantile(getattr(draws, name), [0.05, 0.5, 0.95]) for name in values]
 
 
@@ -58,8 +58,24 @@ def ranges(count=600):
     )
 
 
+def gain(seeds=5):
+    """x falls by 0.1 a minute, to 2 at 38 min. Each value has relative noise, as in the paper."""
+    print("noise: minutes from the alarm for x < 5 to the gel, by MAPS and by linear values alone")
+
+    def alarm(noise, third, seed):
+        for minute in range(8, 40, 2):
+            values = {"k": 100, "f": 1000, "x": 5.8 - minute / 10, "c": 1, "d": -0.125}
+            if on_ranges(values, [seed, minute], noise, third)[2][2] < 5:
+                break
+        return 38 - minute
+
+    for noise in 0.003, 0.03, 0.1, 0.3:
+        jobs = (delayed(alarm)(noise, t, seed) for t in (True, False) for seed in range(seeds))
+        print(noise, np.median(np.reshape(Parallel(-1)(jobs), (2, -1)), axis=1), flush=True)
+
+
 def followed(noise, seed):
-    """One ageing sample, tested every two minutes: its result, and x from the linear values alone."""
+    """One ageing sample, tested every two minutes: by MAPS, and by the linear values alone."""
     rng, ages = np.random.default_rng(seed), range(120, 2400, 120)
     records, linear = [], []
     for age in ages:
@@ -87,7 +103,7 @@ def warning(seeds=2):
     print(
         "noise: coverage, RMSE, forecasts held; minute of x<5 (MAPS, linear), of x<3 (MAPS, linear)"
     )
-    for noise in 1e-5, 1e-4, 1e-3, 1e-2, 1e-1:
+    for noise in 1e-4, 1e-2, 1e-1:
         runs = Parallel(-1)(delayed(followed)(noise, seed) for seed in range(seeds))
         covered, error, held, *first = np.mean(runs, axis=0)
         print(f"{noise:g}: {covered:.2f}, {error**0.5:.3f}, {held:.2f};", *first, flush=True)
@@ -139,5 +155,5 @@ def latency():
 
 
 if __name__ == "__main__":
-    for study in sys.argv[1:] or ("ranges", "warning", "laponite", "latency"):
+    for study in sys.argv[1:] or ("ranges", "gain", "warning", "laponite", "latency"):
         globals()[study]()

@@ -4,7 +4,8 @@
     rheoid monitor gel --inertia 0.002 --out gel-report
 
 The sample is a soft glass whose x falls from 5.8 by 0.1 a minute, so that it gels at 38 min. It
-ages slowly enough to be taken as steady at each instant. The instrument has inertia, drift and noise.
+ages slowly enough to be taken as steady at each instant. The record has inertia, drift and
+noise.
 """
 
 import sys

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rheoid.results.estimator import Estimator
     from rheoid.results.monitoring import Monitoring
     from rheoid.results.reproduction import Reproduction
+    from rheoid.workflows.channels import channels
     from rheoid.workflows.design import design
     from rheoid.workflows.estimation.applying import estimate
     from rheoid.workflows.estimation.training import train
@@ -40,6 +41,7 @@ _HOMES = {
     "results.estimator": ["Estimator"],
     "results.monitoring": ["Monitoring"],
     "results.reproduction": ["Reproduction"],
+    "workflows.channels": ["channels"],
     "workflows.design": ["design"],
     "workflows.estimation.applying": ["estimate"],
     "workflows.estimation.training": ["train"],
@@ -67,6 +69,7 @@ __all__ = [
     "SimulationWarning",
     "Startup",
     "Waveform",
+    "channels",
     "design",
     "estimate",
     "identify",

@@ -9,7 +9,7 @@ TIMES, LEVELS = np.arange(8.0), (np.arange(50) + 0.5) / 50
 
 def interval(values, error=0.02, times=TIMES):
     quantiles = norm(np.asarray(values)[:, None], error).ppf(LEVELS)
-    draws = crossing_times(times, quantiles, 2, 5, np.random.default_rng(0))
+    draws, _ = crossing_times(times, quantiles, 2, 5, np.random.default_rng(0))
     return np.quantile(draws, [0.05, 0.5, 0.95], method="nearest")
 
 

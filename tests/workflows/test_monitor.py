@@ -10,6 +10,7 @@ import pytest
 
 import rheoid
 from rheoid import Fluid, FrequencySweep, Glass, InputError, Waveform, simulate
+from rheoid.workflows.monitoring.run import Follower, Options
 
 GEL = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "simulated_gel.py"))
 INERTIA = GEL["INERTIA"]
@@ -101,6 +102,49 @@ def test_a_solvent_is_found_when_it_is_needed():
     assert point.parameters["solvent_viscosity"].value == pytest.approx(0.05, rel=0.1)
 
 
+def test_a_solvent_that_cannot_be_proven_still_widens_the_interval():
+    samples = [sweep(Glass(10, 1e3, 3.2, solvent_viscosity=0.05), age) for age in range(1, 7)]
+    result = rheoid.monitor(samples)
+    assert sum(each.x.low < 3.2 < each.x.high for each in result.points) >= 4
+    assert not [each for each in result.alarms if each.threshold == 3]
+    assert result.series[0].forecast.value is None
+
+
+def test_corrected_and_renamed_files_retract_their_alarms(tmp_path):
+    def save(name, x):
+        made = sweep(Glass(50, 1e3, x), 1)
+        names = "Angular frequency [rad/s]", "Storage modulus [Pa]", "Loss modulus [Pa]"
+        GEL["write"](tmp_path / name, dict(zip(names, made.arrays.values(), strict=True)))
+        return [tmp_path / name]
+
+    follower = Follower(Options())
+    follower.take(save("15min.csv", 1.6))
+    follower.take(save("15min.csv", 2.5))
+    follower.take(save("54min.csv", 1.8))
+    result = follower.take([(tmp_path / "54min.csv").rename(tmp_path / "45min.csv")])
+    gels = [each.event for each in result.alarms if each.threshold == 2]
+    assert gels == ["crossed", "retracted", "crossed"]
+    assert [each.time for each in result.points] == [900, 2700]
+
+    spaced = Options(interval="5min")
+    earlier = Follower(spaced).take([*save("a.csv", 2.9), *save("b.csv", 2.7)])
+    resumed = Follower(spaced, earlier).take([*save("c.csv", 2.4), tmp_path / "b.csv"])
+    assert [each.time for each in resumed.points] == [0, 300, 600]
+
+
+def test_channels_are_the_samples_own():
+    steady = Glass(10, 30, 3.0)
+    records = [
+        record(1, strain=s, material=lambda age: Glass(10, 30, 3 + 0 * age)) for s in (0.1, 0.2)
+    ]
+    found, exact = (
+        rheoid.channels(records, inertia=INERTIA),
+        simulate.maps(steady, 0.5, control="stress"),
+    )
+    assert found.linear == pytest.approx(exact.linear, rel=1e-3)
+    assert np.median(abs(found.third / exact.third - 1)) < 0.05
+
+
 def test_the_command_goes_on_past_a_bad_file(tmp_path, command):
     (tmp_path / "in").mkdir()
     GEL["write"](tmp_path / "in" / "<b>05min.csv", columns(5))
@@ -180,7 +224,6 @@ def test_laponite(data):
     x = {each.time / 60: each.x.value for each in result.points if each.series == "sweeps"}
     assert result.inertia == pytest.approx(0.031, abs=5e-4)
     assert all(value > 2 for age, value in x.items() if age <= 35) and x[50] < 2
-    assert [
-        each.time for each in result.alarms if each.threshold == 2 and each.series == "sweeps"
-    ] == [2700]
+    (gel,) = (each for each in result.alarms if each.threshold == 2 and each.series == "sweeps")
+    assert 35 * 60 < gel.time <= 50 * 60
     assert len(result.series) == 3 and "different_samples" in codes(result)

@@ -24,7 +24,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, inspect, laos, identify, train, estimate, design, monitor, simulate, reproduce):
+for command in (
+    demo,
+    inspect,
+    laos,
+    identify,
+    train,
+    estimate,
+    design,
+    monitor,
+    simulate,
+    reproduce,
+):
     app.command()(command)
 
 

@@ -11,15 +11,17 @@ from rheoid.measurements import Array
 PARTICLES = 6000
 BEND = 0.01, 1.0  # off a straight line over the whole record, as a share of the quantity's range
 SCATTER = 0.001, 0.1  # likewise
+AHEAD = 2.0  # times the bend so far: a transition speeds up as it nears
 HORIZON = 3  # record lengths ahead
 STEPS = 60
 
 
 def crossing_times(
     times: Array, quantiles: Array, level: float, span: float, rng: np.random.Generator
-) -> Array:
-    """Draws of the time of the last downward crossing: -inf if before `times`, inf if far beyond.
+) -> tuple[Array, float]:
+    """Draws of the time of the last downward crossing, and the probability of a falling slope.
 
+    A time is -inf if it is before `times`, and inf if it is far beyond them.
     `quantiles[time]` are evenly spaced in probability, under a flat prior of width `span`.
     """
     length = times[-1] - times[0]
@@ -40,7 +42,8 @@ def crossing_times(
         vv = vv + 2 * step * vs + step**2 * ss + wander * step**3 / 3
         vs, ss = vs + step * ss + wander * step**2 / 2, ss + wander * step
         expected, spread = before + step * slope, vv + scatter
-        surprise = drawn(index) - expected
+        measured = drawn(index)
+        surprise = measured - expected
         value, slope = expected + vv / spread * surprise, slope + vs / spread * surprise
         kept = scatter / spread
         state = np.array([value, slope, vv * kept, vs * kept, ss - vs**2 / spread])
@@ -48,6 +51,7 @@ def crossing_times(
         bow = np.exp(logs[0]) * step**1.5 * rng.standard_normal(PARTICLES)
         crossed = _crossed(crossed, before, value, level, clock[index - 1], step, bow)
         crossed[value >= level] = np.inf
+        crossed = np.where(measured < level, np.minimum(crossed, clock[index]), crossed)
         chosen = _resample(-(surprise**2 / spread + np.log(spread)) / 2, rng)
         state, crossed = state[:, chosen], crossed[chosen]
         # A little jitter keeps the sizes from collapsing onto a few.
@@ -56,12 +60,13 @@ def crossing_times(
     value, slope, vv, vs, ss = state
     first, second = rng.standard_normal((2, PARTICLES))
     slope = slope + vs / vv**0.5 * first + np.sqrt(np.maximum(ss - vs**2 / vv, 0)) * second
+    falling = float(np.mean(slope < 0))
     value, step = np.maximum(value + vv**0.5 * first, level), HORIZON / STEPS
     for start in 1 + step * np.arange(STEPS):
-        change = np.exp(logs[0]) * (3 * step) ** 0.5 * rng.standard_normal(PARTICLES)
+        change = AHEAD * np.exp(logs[0]) * (3 * step) ** 0.5 * rng.standard_normal(PARTICLES)
         before, value, slope = value, value + step * (slope + change / 2), slope + change
         crossed = _crossed(crossed, before, value, level, start, step, 0 * change)
-    return times[0] + length * crossed
+    return times[0] + length * crossed, falling
 
 
 def _crossed(

@@ -57,7 +57,7 @@ def noise_temperature(result: Monitoring) -> Spec:
 def probabilities(result: Monitoring) -> Spec:
     traces = [
         line(f"{name}, x < {level}", _ages(those), [p.crossed[level] for p in those], colour, dash)
-        | {"showlegend": colour == BLUE}
+        | {"showlegend": level == "2"}
         for name, those, colour in _series(result)
         for level, dash in (("5", "dot"), ("3", "dash"), ("2", "solid"))
     ]
@@ -73,6 +73,11 @@ def forecasts(result: Monitoring) -> Spec:
         ends = [((f.low or 0) / 60, (f.high or f.horizon) / 60) for _, f in made]
         trace = points(name, _ages([p for p, _ in made]), values, colour)
         traces.append(trace | {"error_y": error_bars(values, ends)})
+        soonest = {
+            p.time / 60: f.low / 60 for p in those if (f := p.forecast) and f.low and not f.value
+        }
+        trace = points(name, list(soonest), list(soonest.values()), colour, 7, "triangle-up-open")
+        traces.append(trace | {"showlegend": False})
     return figure(axis("Age when forecast (min)"), axis("Gel time (min)"), traces)
 
 

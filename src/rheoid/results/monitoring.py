@@ -43,6 +43,7 @@ class Record(Stored):
     age: float | None
     started: datetime | None = None
     basis: str
+    temperature: float | None = None
     inertia: tuple[float, float] | None = None
     sweep: Sweep | None = None
     channels: ThreeTone | None = None
@@ -68,7 +69,8 @@ class Comparison(Stored):
 class Forecast(Stored):
     """When x passes 2. A time is None if it is before the first test or far beyond the last.
 
-    `probability` is that of passing it within `horizon`.
+    `probability` is that of passing it within `horizon`. There is no `value` unless x is known to
+    be `falling`.
     """
 
     value: float | None
@@ -76,6 +78,7 @@ class Forecast(Stored):
     high: float | None
     probability: float
     horizon: float
+    falling: bool
 
 
 class GelCheck(Stored):
@@ -121,10 +124,10 @@ class Series(Stored):
 
 
 class Alarm(Stored):
-    """`id` counts from 1, and no alarm is ever taken back."""
+    """`id` counts from 1. `point` is the key of the point behind it, and `retracts` an `id`."""
 
     id: int
-    event: Literal["crossed", "unreliable", "file_skipped"]
+    event: Literal["crossed", "retracted", "unreliable", "file_skipped"]
     message: str
     series: str | None = None
     time: float | None = None
@@ -133,6 +136,8 @@ class Alarm(Stored):
     x: Estimate | None = None
     adequate: bool | None = None
     file: str | None = None
+    point: str | None = None
+    retracts: int | None = None
 
 
 class Monitoring(Stored):

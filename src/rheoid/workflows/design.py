@@ -11,11 +11,11 @@ from rheoid.measurements import Array
 from rheoid.results import Message
 from rheoid.results.design import Channel, Design
 from rheoid.signals.maps import design as maps
+from rheoid.signals.maps.drive import FEWEST_PERIODS
 from rheoid.signals.maps.tones import triplets
 
 HIGHEST_TONE = 50
 MOST_PERIODS = 200
-_FEWEST_SOUND = 3  # periods: one to settle, and two to tell ageing from noise
 
 
 def design(
@@ -59,9 +59,9 @@ def design(
             f"The top harmonic, {top:.4g} rad/s, is above the limit of {limit:.4g} rad/s. "
             f"Lower --fundamental to {highest:g}."
         )
-    if periods < _FEWEST_SOUND:
+    if periods < FEWEST_PERIODS:
         warnings["few_periods"] = (
-            f"The start-up transient spoils the first period. Run {_FEWEST_SOUND} or more."
+            f"The start-up transient spoils the first period. Run {round(FEWEST_PERIODS)} or more."
         )
     return Design(
         tones=tones,

@@ -19,6 +19,7 @@ Item: TypeAlias = Any
 Data: TypeAlias = Item | Iterable[Item]
 
 SAME_TEMPERATURE = 1.0  # kelvin
+STATED_INERTIA = 0.015  # the relative error in one that a header or a user states
 # The readers' notes that bear on trust in a result.
 DOUBTS = "columns_disagree", "numbers_damaged", "not_from_rest", "test_skipped", "temperature_drift"
 _NOT_DATA = re.compile(r"[.~].*|thumbs\.db|desktop\.ini", re.IGNORECASE)

@@ -15,10 +15,10 @@ from rheoid.models.glass import Glass
 from rheoid.simulate.glass_moduli import GlassModuli
 
 X = 1.02, 6.0  # above 6, nothing up to third order changes
-F = 0.3, 1e5  # the attempt frequency, over the tests' middle frequency
+F = 0.02, 1e5  # the attempt frequency, over the tests' middle frequency
 C, D = (0.0, 10.0), (-1.0, 0.0)
-SOLVENT = 1e-5, 1.0  # of the measured modulus, at the middle frequency
-SOLVENT_ODDS = 0.01
+SOLVENT = 1e-3, 30.0  # its modulus over the glass's, at the middle frequency
+SOLVENT_ODDS, GEL_SOLVENT_ODDS = 1.0, 0.01
 DRAWS = 500
 NAMES = "k", "f", "x", "c", "d", "solvent_viscosity"
 
@@ -32,6 +32,7 @@ class GlassFit:
     misfits: list[list[float]]
     curves: list[list[np.ndarray]]
     log_evidence: float
+    f_range: tuple[float, float]
 
 
 class _Space:
@@ -51,7 +52,7 @@ class _Space:
         self.size = abs(moduli[nearest] if inertia else moduli[nearest].imag)
         self._table = GlassModuli(np.array([self.middle]), np.empty((0, 3)))
         # Each coordinate's two limits, and a large step in it.
-        axes = {"size": (-8.0, 4.0, 0.5), "f": (*np.log(F), 2.0), "x": (*X, 0.7)}
+        axes = {"size": (-6.0, 6.0, 0.5), "f": (*np.log(F), 2.0), "x": (*X, 0.7)}
         if maps := [each for each in targets if isinstance(each, MapsTarget)]:
             axes |= {"c": (*C, 3.0), "d": (*D, 0.5)}
             if not inertia:
@@ -68,9 +69,11 @@ class _Space:
 
     def materials(self, points: Array) -> tuple[Glass, Array]:
         at = dict(zip(self.names, points.T, strict=True))
-        f, unit = self.middle * np.exp(at["f"]), self.size / self.middle
-        k = self.size * np.exp(at["size"]) / abs(self._table(Glass(1, f, at["x"]))[0][:, 0])
-        solvent = unit * np.exp(at["solvent"]) if self.solvent is None else self.solvent
+        odds = np.exp(at["solvent"]) if self.solvent is None else 0.0
+        size, unit = self.size * np.exp(at["size"]) / (1 + odds), self.size / self.middle
+        f = self.middle * np.exp(at["f"]) / (1 + odds)  # so that a liquid's G' stays put
+        k = size / abs(self._table(Glass(1, f, at["x"]))[0][:, 0])
+        solvent = odds * size / self.middle if self.solvent is None else self.solvent
         free = at.get("inertia", np.zeros(len(points)))
         if self.inertia:
             inertia = self.inertia.value + self.inertia.error * free
@@ -82,21 +85,21 @@ class _Space:
 def fit_glass(
     targets: Sequence[Target], inertia: Inertia | None, solvent: float | None, seed: int
 ) -> GlassFit:
-    """An `inertia` of None is fitted too. So is a `solvent` viscosity of None, if one is needed.
-
-    A liquid can pass for a faint gel in a solvent, so a solvent must earn its place.
-    """
+    """An `inertia` of None is fitted too. A `solvent` viscosity of None may be any, or none."""
     plain = _fit(targets, inertia, solvent or 0.0, seed)
-    if solvent is not None or not any(map(any, plain.misfits)):
+    if solvent is not None:
         return plain
-    richer = _fit(targets, inertia, None, seed)
-    odds = richer.log_evidence - plain.log_evidence + np.log(SOLVENT_ODDS)
-    taken = np.random.default_rng(seed).logistic(size=DRAWS) < odds
-    draws = Glass(
-        *(np.where(taken, getattr(richer.draws, n), getattr(plain.draws, n)) for n in NAMES)
+    richer, rng = _fit(targets, inertia, None, seed), np.random.default_rng(seed)
+    # A liquid that ages during a sweep passes for a faint gel in a solvent, so that needs proof.
+    solid = (richer.draws.x < 2) | (richer.draws.f < richer.f_range[0] / F[0])
+    priors = np.where(solid, GEL_SOLVENT_ODDS, SOLVENT_ODDS)
+    odds = richer.log_evidence - plain.log_evidence + np.log(priors.mean())
+    taken, rows = rng.logistic(size=DRAWS) < odds, rng.choice(DRAWS, DRAWS, p=priors / priors.sum())
+    draws = (
+        np.where(taken, getattr(richer.draws, n)[rows], getattr(plain.draws, n)) for n in NAMES
     )
-    inertias = np.where(taken, richer.inertia, plain.inertia)
-    return replace(richer if odds > 0 else plain, draws=draws, inertia=inertias)
+    inertias = np.where(taken, richer.inertia[rows], plain.inertia)
+    return replace(richer if odds > 0 else plain, draws=Glass(*draws), inertia=inertias)
 
 
 def _fit(
@@ -127,7 +130,10 @@ def _fit(
         [block.misfit(model) for block, model in zip(target.blocks, own, strict=True)]
         for target, own in zip(targets, curves, strict=True)
     ]
-    return GlassFit(*space.materials(posterior.points), misfits, curves, posterior.log_evidence)
+    ends = F[0] * space.middle, F[1] * space.middle
+    return GlassFit(
+        *space.materials(posterior.points), misfits, curves, posterior.log_evidence, ends
+    )
 
 
 def _starts(problem: Problem, space: _Space, stated: list[int], rng: np.random.Generator) -> Array:

@@ -28,7 +28,7 @@ class Age:
 
     seconds: float | None
     started: datetime | None
-    basis: Literal["option", "metadata", "name", "clock"]
+    basis: Literal["option", "interval", "metadata", "name", "clock"]
 
 
 def duration(text: str) -> float:
@@ -54,14 +54,16 @@ class Ages:
         mixed: str | datetime | None = None,
         interval: str | float | None = None,
     ) -> None:
-        self._stated = [_statement(text) for text in stated]
+        self._stated = [
+            _statement(text) for text in ([stated] if isinstance(stated, str) else stated)
+        ]
         self._mixed = None if mixed is None else _mixing(str(mixed))
         self._interval = duration(interval) if isinstance(interval, str) else interval
         if self._interval is not None and not 0 < self._interval < float("inf"):
             raise InputError(f"--interval is {interval}. Give a time above zero, as in 5min.")
         self._files: dict[Hashable, dict[str, Age | None]] = {}
         self._matched: set[str] = set()
-        self._spaced: dict[Hashable, int] = {}
+        self._spaced: dict[Hashable, float] = {}
         self._first_clock: tuple[datetime, bool] | None = None
 
     def of(self, path: Path | None, record: Measurement) -> Age:
@@ -80,11 +82,16 @@ class Ages:
             return Age(listed[turn], started, "option")
         age = Age(listed[0], started, "option") if listed else self._own(path, record, started)
         if age is None and self._interval:
-            count = self._spaced.setdefault((file, step), len(self._spaced))
-            return Age(count * self._interval, started, "option")
+            following = max(self._spaced.values(), default=-self._interval) + self._interval
+            name = (path.resolve(), record.name) if path else record
+            return Age(self._spaced.setdefault(name, following), started, "interval")
         tests[step] = age = age or self._clock(record, started)
         earlier = [each for each in list(tests.values())[:turn] if each and _same(each, age)]
         return self._later(record, age, earlier) if earlier else age
+
+    def recall(self, path: Path, name: str, seconds: float) -> None:
+        """Take it that `interval` gave this age to a test, in an earlier run."""
+        self._spaced[path, name] = seconds
 
     @property
     def unused(self) -> list[str]:

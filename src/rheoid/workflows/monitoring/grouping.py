@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import combinations
+from itertools import combinations, count, groupby
 from pathlib import Path
 
 import numpy as np
 
 from rheoid.infer.glass.targets import Inertia
-from rheoid.measurements import Note
+from rheoid.measurements import ZERO_CELSIUS, Note
 from rheoid.results.monitoring import Record
 from rheoid.signals.maps.amplitudes import same_material
-from rheoid.workflows.monitoring.records import STATED, channels_of
+from rheoid.workflows.inputs import SAME_TEMPERATURE, STATED_INERTIA
+from rheoid.workflows.monitoring.records import channels_of
 
 FIRST_SWEEPS = 3  # give the inertia, so that later ones do not change every fit
 LEAST_ERROR = 0.003  # in an inertia that is carried from one test to another
@@ -30,7 +31,7 @@ class Group:
 
 def shared_inertia(records: Sequence[Record], stated: float | None) -> Inertia | None:
     if stated is not None:
-        return Inertia(stated, STATED * stated)
+        return Inertia(stated, STATED_INERTIA * stated)
     known = [each.inertia for each in records if each.inertia and each.sweep][:FIRST_SWEEPS]
     if not known:
         return None
@@ -51,6 +52,19 @@ def group(records: Sequence[Record], inertia: Inertia | None) -> tuple[list[Grou
                 mixed.add(is_sweep)
                 message = f"At {time / 60:g} min, {a.name} and {b.name} are kept apart. {doubt}"
                 notes.append(Note("different_samples", message))
+    for is_sweep in {True, False} - mixed:
+        kind = sorted((t, r.path) for t, r in timed if bool(r.sweep) == is_sweep)
+        folders = [Path(path).parent for _, path in kind]
+        alone = len({round(time) for time, _ in kind}) == len(kind)
+        if alone and len(list(groupby(folders))) > len(set(folders)):
+            mixed.add(is_sweep)
+            message = "The ages in several folders interleave, so each is taken as its own sample."
+            notes.append(Note("different_samples", message))
+    stated = [each.temperature for each in records if each.temperature]
+    if stated and np.ptp(stated) > SAME_TEMPERATURE:
+        low, high = min(stated) - ZERO_CELSIUS, max(stated) - ZERO_CELSIUS
+        message = f"The tests are from {low:.3g} to {high:.3g} °C, and x changes with temperature."
+        notes.append(Note("several_temperatures", f"{message} Check that they belong together."))
     groups: dict[tuple[int, str], Group] = {}
     for time, record in sorted(timed, key=lambda pair: pair[0]):
         series = "sweeps" if record.sweep else "MAPS"
@@ -91,8 +105,9 @@ def _differ(a: Record, b: Record, inertia: Inertia | None) -> str | None:
 
 def _label(record: Record, peers: Sequence[Record]) -> str:
     """What tells a sample from the others: its folder, or else its amplitude."""
-    if len({Path(each.path).parent for each in peers}) > 1:
-        return f" ({Path(record.path).parent.name})"
+    if len(folders := {Path(each.path).parent.parts for each in peers}) > 1:
+        depth = next(n for n in count(1) if len({each[-n:] for each in folders}) == len(folders))
+        return f" ({'/'.join(Path(record.path).parent.parts[-depth:])})"
     if not record.channels:
         return ""
     amplitude = np.linalg.norm(record.channels.amplitudes) / 3**0.5

@@ -1,17 +1,17 @@
-"""What a series of points says: the gel time, the verdict and the alarms."""
+"""What a series of points says: the gel time, and a verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from rheoid.infer.glass.fitting import X
 from rheoid.infer.trend import HORIZON, crossing_times
-from rheoid.results.monitoring import Alarm, Forecast, Point, Series, Skipped
-from rheoid.workflows.monitoring.points import LEVELS
+from rheoid.results.monitoring import Forecast, Point, Series
 
 GEL = 2.0
+ESTABLISHED = 0.9
+RISE = 0.3  # in x, beyond the intervals: ageing does not do that
 FEWEST = 3  # points, for a forecast
 RECENT, EARLIER = 20, 20  # points that a forecast uses: the last, and a spread of the rest
 
@@ -26,14 +26,18 @@ def forecast(points: Sequence[Point], seed: int) -> Forecast | None:
     sound.sort(key=lambda each: each.time + each.lag)
     times = np.array([each.time + each.lag for each in sound])
     quantiles = np.array([each.quantiles for each in sound])
-    draws = crossing_times(times, quantiles, GEL, X[1] - X[0], np.random.default_rng(seed))
+    draws, falls = crossing_times(times, quantiles, GEL, X[1] - X[0], np.random.default_rng(seed))
     low, value, high = (
         time if np.isfinite(time) else None
         for time in np.quantile(draws, [0.05, 0.5, 0.95], method="nearest").tolist()
     )
     within = float(np.mean(draws < np.inf))
     horizon = times[-1] + HORIZON * np.ptp(times)
-    return Forecast(value=value, low=low, high=high, probability=within, horizon=horizon)
+    falling = falls >= ESTABLISHED or points[-1].crossed["2"] >= ESTABLISHED
+    value, high = (value, high) if falling else (None, None)
+    return Forecast(
+        value=value, low=low, high=high, probability=within, horizon=horizon, falling=falling
+    )
 
 
 def summarise(name: str, points: Sequence[Point]) -> Series:
@@ -51,6 +55,13 @@ def summarise(name: str, points: Sequence[Point]) -> Series:
         if before < 0 <= after
     ]
     reached = zeros[-1] if zeros and checked[-1][1] >= 0 else None
+    if reached is not None:
+        verdict += f" By Winter and Chambon's check it gelled at {minutes(reached)}."
+    if any(
+        a.adequate and b.adequate and (b.x.low or 0) > (a.x.high or 0) + RISE
+        for a, b in pairwise(points)
+    ):
+        verdict += " x has also jumped up: check that these tests are all of one sample."
     return Series(
         name=name, verdict=verdict.strip(), forecast=last.forecast, winter_chambon_time=reached
     )
@@ -74,50 +85,13 @@ def _gel_time(ahead: Forecast | None, last: Point) -> str:
     if not ahead:
         return f"A forecast needs {FEWEST} ages."
     if ahead.value is None:
-        if ahead.probability > 0.5:
+        if ahead.falling and ahead.probability > 0.5:
             return "It had probably gelled before the first test."
-        soonest = f", and not before {minutes(ahead.low)}" if ahead.low else ""
-        return f"Gelation is not expected by {minutes(ahead.horizon)}{soonest}."
+        trend = "x is falling slowly" if ahead.falling else "No fall in x is established"
+        soonest = f"5% by {minutes(ahead.low)} and " if ahead.low else ""
+        chance = f"{_percent(ahead.probability)} by {minutes(ahead.horizon)}"
+        return f"{trend}, so no gel time is given. The chance of a gel is {soonest}{chance}."
     low = minutes(ahead.low) if ahead.low is not None else "before the first test"
     high = minutes(ahead.high) if ahead.high is not None else f"after {minutes(ahead.horizon)}"
     tense = "It gelled" if ahead.value <= last.time + last.lag else "Gelation is forecast"
     return f"{tense} at about {minutes(ahead.value)} ({low} to {high})."
-
-
-def with_new_alarms(
-    raised: Sequence[Alarm], points: Sequence[Point], skipped: Sequence[Skipped], confidence: float
-) -> list[Alarm]:
-    """The alarms so far, and after them any that the points now call for."""
-    alarms = list(raised)
-
-    def subject(alarm: Alarm) -> tuple[Any, ...]:
-        if alarm.event == "crossed":  # one from a doubtful point does not silence a sound one
-            return alarm.series, alarm.threshold, alarm.adequate
-        return alarm.event, alarm.series, alarm.time, alarm.file
-
-    seen = set(map(subject, alarms))
-    for fields in _called_for(points, skipped, confidence):
-        alarm = Alarm(id=len(alarms) + 1, **fields)
-        if not {subject(alarm), (alarm.series, alarm.threshold, True)} & seen:
-            seen.add(subject(alarm))
-            alarms.append(alarm)
-    return alarms
-
-
-def _called_for(
-    points: Sequence[Point], skipped: Sequence[Skipped], confidence: float
-) -> Iterator[dict[str, Any]]:
-    for point in points:
-        where = f"{point.series}, {minutes(point.time)}"
-        about = {"series": point.series, "time": point.time, "adequate": point.adequate}
-        if not point.adequate:
-            reasons = " ".join(each.message for each in point.warnings)
-            yield about | {"event": "unreliable", "message": f"{where}: {reasons}"}
-        for level in LEVELS:
-            if (probability := point.crossed[str(level)]) >= confidence:
-                doubt = "" if point.adequate else ", by a fit that is not reliable"
-                message = f"{where}: x is under {level}{doubt}."
-                found = {"threshold": level, "probability": probability, "x": point.x}
-                yield about | found | {"event": "crossed", "message": message}
-    for each in skipped:
-        yield {"event": "file_skipped", "file": each.path, "message": each.reason}

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,12 @@ from rheoid.infer.glass.fitting import C, D, GlassFit, X, fit_glass
 from rheoid.infer.glass.targets import Inertia, MapsTarget, SweepTarget, Target
 from rheoid.measurements import Array, Note
 from rheoid.results import Estimate
-from rheoid.results.monitoring import Comparison, GelCheck, Point, Record, Regime
+from rheoid.results.monitoring import GelCheck, Point, Record, Regime
 from rheoid.signals.gel_point import loss_tangent_slope
-from rheoid.signals.maps.material import corrected
-from rheoid.signals.maps.tones import triplets
 from rheoid.workflows.inputs import as_messages
+from rheoid.workflows.monitoring.comparisons import compare
 from rheoid.workflows.monitoring.grouping import Group
-from rheoid.workflows.monitoring.records import channels_of, pairs, sweep_of
+from rheoid.workflows.monitoring.records import channels_of, sweep_of
 
 LEVELS = 5, 3, 2
 REGIMES: tuple[Regime, ...] = "liquid", "pre-gel", "near gel", "gel"
@@ -49,6 +47,7 @@ def make_point(
 ) -> Point:
     records = group.records
     notes = [Note(each.code, each.message) for record in records for each in record.warnings]
+    notes.sort(key=lambda note: note.code != STRONG)
     targets = [_target(record, inertia) for record in records]
     fields: dict[str, Any] = {"adequate": not any(note.code == STRONG for note in notes)}
     if method == "network":
@@ -56,17 +55,15 @@ def make_point(
     else:
         fit = fit_glass(targets, inertia, solvent, seed)
         draws, doubts = fit.draws.x, list(_misfits(records, fit))
-        notes += doubts
-        if solvent is None and np.mean(fit.draws.solvent_viscosity > 0) > 0.1:
-            message = (
-                "a solvent beside the glass fits better, so the interval for x allows for one."
-            )
+        notes = doubts + notes
+        if solvent is None and np.mean(fit.draws.solvent_viscosity > 0) > 0.9:
+            message = "the fit needs a solvent beside the glass."
             remedy = "If you know its viscosity, give --solvent-viscosity."
             notes.append(Note("solvent_fitted", f"{records[0].name}: {message} {remedy}"))
         fields["adequate"] &= not doubts
         fields["misfit"] = max(map(max, fit.misfits))
         fields["parameters"] = _parameters(fit, bool(records[0].channels))
-        fields["comparisons"] = _comparisons(records, targets, fit)
+        fields["comparisons"] = compare(records, targets, fit)
     if records[0].channels:
         three = [channels_of(record.channels) for record in records if record.channels]
         fields["usable_channels"] = int(np.any([each.usable for each in three], axis=0).sum())
@@ -107,6 +104,9 @@ def _network_draws(records: list[Record], seed: int) -> Array:
 
 
 def _misfits(records: list[Record], fit: GlassFit) -> Iterator[Note]:
+    if np.median(fit.draws.f) < 2 * fit.f_range[0]:
+        message = "the sample relaxes too slowly for these frequencies to show x. Measure lower."
+        yield Note("sgr_misfit", f"{records[0].name}: {message}")
     for record, misfits in zip(records, fit.misfits, strict=True):
         for misfit, most, part in zip(misfits, ADEQUATE, ("linear", "third-order"), strict=False):
             if misfit > most:
@@ -126,40 +126,16 @@ def _estimate(
 
 def _parameters(fit: GlassFit, nonlinear: bool) -> dict[str, Estimate]:
     glass, both = fit.draws, (True, True)
-    scales = {"k": glass.k, "f": glass.f}
+    scales = {"k": glass.k}
     scales |= (
         {"solvent_viscosity": glass.solvent_viscosity} if glass.solvent_viscosity.all() else {}
     )
     scales |= {"inertia": fit.inertia} if nonlinear and fit.inertia.min() > 0 else {}
     found = {name: _estimate(draws, (1e-300, 1e300), both, True) for name, draws in scales.items()}
+    found["f"] = _estimate(glass.f, fit.f_range, (False, False), True)
     if nonlinear:
         found |= {
             "c": _estimate(glass.c, C, (True, False)),
             "d": _estimate(glass.d, D, (False,) * 2),
         }
     return found
-
-
-def _comparisons(records: list[Record], targets: list[Target], fit: GlassFit) -> list[Comparison]:
-    shown = []
-    for record, target, (linear, *third) in zip(records, targets, fit.curves, strict=True):
-        if not record.channels:
-            rows = [("G*", target.frequencies, target.moduli, target.errors, linear)]
-        else:
-            raw, inertia = channels_of(record.channels), float(np.median(fit.inertia))
-            own = corrected(raw, inertia, float(np.std(fit.inertia)))
-            model = corrected(replace(raw, linear=linear, third=(third or [raw.third])[0]), inertia)
-            letter = "J" if raw.control == "stress" else "G"
-            sums = triplets(raw.tones).sum(1) * raw.fundamental
-            rows = [
-                (f"{letter}*", target.frequencies, own.linear, own.linear_errors, model.linear),
-                (f"{letter}3*", sums, own.third, own.third_errors, model.third),
-            ][: 1 + len(third)]
-        shown += [
-            Comparison.model_validate(
-                {"name": record.name, "quantity": quantity, "angular_frequency": at.tolist()}
-                | {"values": pairs(values), "errors": pairs(errors), "model": pairs(fitted)}
-            )
-            for quantity, at, values, errors, fitted in rows
-        ]
-    return shown

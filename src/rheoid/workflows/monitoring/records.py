@@ -13,10 +13,9 @@ from rheoid.results.monitoring import Pairs, Record, Sweep, ThreeTone
 from rheoid.signals.inertia import inertia_from
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.extraction import extract
-from rheoid.workflows.inputs import DOUBTS, as_messages, file_names, gather
+from rheoid.workflows.inputs import DOUBTS, STATED_INERTIA, as_messages, file_names, gather
 from rheoid.workflows.monitoring.ages import Ages
 
-STATED = 0.015  # the error in an inertia that a header or a user states
 MOST_FREQUENCIES = 60
 _COMPLEX = "amplitudes", "linear", "linear_errors", "third", "third_errors"
 
@@ -68,7 +67,7 @@ def _record(test: Waveform | FrequencySweep, path: Path | None, ages: Ages) -> R
         notes += [note for note in test.notes if note.code == "date_ambiguous"]
     name = f"{path.absolute().parent.name}/{test.name}" if path else test.name
     stated = test.geometry.inertia
-    inertia = None if stated is None else (stated, STATED * stated)
+    inertia = None if stated is None else (stated, STATED_INERTIA * stated)
     data: dict[str, Any] = {}
     if isinstance(test, FrequencySweep):
         inertia = inertia_from(test) or inertia
@@ -85,6 +84,7 @@ def _record(test: Waveform | FrequencySweep, path: Path | None, ages: Ages) -> R
         age=age.seconds,
         started=age.started,
         basis=age.basis,
+        temperature=test.temperature,
         inertia=inertia,
         warnings=as_messages(notes),
         **data,

@@ -18,6 +18,7 @@ from rheoid.results.monitoring import Monitoring, Point, Record, Skipped
 from rheoid.workflows.inputs import Data, as_items, as_messages, fingerprint, inside
 from rheoid.workflows.monitoring import outlook
 from rheoid.workflows.monitoring.ages import Ages
+from rheoid.workflows.monitoring.alarms import with_new_alarms
 from rheoid.workflows.monitoring.grouping import group, shared_inertia
 from rheoid.workflows.monitoring.points import inertia_for, key_of, make_point
 from rheoid.workflows.monitoring.records import read_records
@@ -58,6 +59,10 @@ def monitor(data: Data, *, progress: Progress = lambda stage: None, **options: A
     The options are `method`, `ages`, `mixed`, `interval`, `inertia`, `solvent_viscosity`,
     `confidence`, `columns`, `select` and `seed`, as on the command line.
     """
+    if unknown := options.keys() - asdict(Options()).keys():
+        raise InputError(
+            f"No option is called {unknown.pop()}. Use {', '.join(asdict(Options()))}."
+        )
     follower = Follower(Options(**options))
     items = list(files_in(as_items(data)))
     if not 0 < len(items) <= MAX_FILES:
@@ -65,7 +70,7 @@ def monitor(data: Data, *, progress: Progress = lambda stage: None, **options: A
     with threadpool_limits(1):
         result = follower.take(items, progress)
     if not result.points:
-        raise InputError(" ".join(each.message for each in result.warnings[:2]))
+        raise InputError(" ".join(each.message for each in result.warnings[:3]))
     return result
 
 
@@ -97,6 +102,9 @@ class Follower:
                 "or choose another --out, or add --overwrite."
             )
         self.result = earlier or empty
+        for each in self.result.records:
+            if each.basis == "interval":
+                self._ages.recall(Path(each.path), each.name.partition("/")[2], each.age or 0)
 
     def read(self, item: Any) -> tuple[list[Record], list[Skipped], list[Input]]:
         path = str(item.resolve()) if isinstance(item, Path) else ""
@@ -130,11 +138,14 @@ class Follower:
             for record in found:
                 if (twin := known.setdefault(record.sha256, record)) is record:
                     records.append(record)
+                elif twin.path and not Path(twin.path).exists():  # the file was renamed
+                    records[records.index(twin)] = known[record.sha256] = record
                 elif (twin.age, twin.started) != (record.age, record.started):
                     reason = f"{record.name}: the same data as {twin.name}, so it is left out."
                     skipped.append(Skipped(path=record.path, reason=reason))
         shared = shared_inertia(records, options.inertia)
         groups, notes = group(records, shared)
+        dropped = [Skipped(path="", reason=n.message) for n in notes if n.code == "left_out"]
         fitted = {point.key: point for point in old.points}
         series: dict[str, list[Point]] = {}
         changed = set()
@@ -166,7 +177,7 @@ class Follower:
             "notes": as_messages(_notes(records, shared is not None, options)),
             "series": [outlook.summarise(name, each) for name, each in series.items()],
             "points": points,
-            "alarms": outlook.with_new_alarms(old.alarms, points, skipped, options.confidence),
+            "alarms": with_new_alarms(old.alarms, points, [*skipped, *dropped], options.confidence),
             "inertia": shared.value if shared else None,
             "records": records,
             "skipped": skipped,
