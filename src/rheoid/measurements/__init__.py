@@ -13,6 +13,7 @@ from rheoid.measurements.records import (
     Reading,
     Source,
     Startup,
+    Stretch,
     TimeSweep,
     Waveform,
 )
@@ -30,6 +31,7 @@ __all__ = [
     "Reading",
     "Source",
     "Startup",
+    "Stretch",
     "TimeSweep",
     "Waveform",
 ]

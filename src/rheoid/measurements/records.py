@@ -224,6 +224,30 @@ class Startup(Measurement):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Stretch(Measurement):
+    """A sheet or bar stretched from rest, with true stresses. Its volume is taken as constant.
+
+    A uniaxial test has a `stretch_2` of 1 / sqrt(`stretch_1`) and a `stress_2` of zero. `stress_2`
+    is None where a held or stretched width carried a load that was not measured.
+    """
+
+    kind: ClassVar[str] = "stretch"
+    time: Array
+    stretch_1: Array
+    stretch_2: Array
+    stress_1: Array
+    stress_2: Array | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        second = () if self.stress_2 is None else ("stress_2",)
+        self._freeze("time", "stretch_1", "stretch_2", "stress_1", *second, fewest=3)
+        positive(
+            self.name, "the least stretch", min(self.stretch_1.min(), self.stretch_2.min()), ""
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Other(Measurement):
     """A table that was read but is none of the above. `reason` says what it is or lacks."""
 

@@ -52,10 +52,14 @@ def _our_folder() -> Iterator[None]:
         numba.config.CACHE_DIR = theirs
 
 
-def entry(function: Function) -> Function:
-    """Compile a function that Python calls, and that other threads may run beside."""
+def entry(function: Function, exact: bool = False) -> Function:
+    """Compile a function that Python calls, and that other threads may run beside.
+
+    If `exact`, its arithmetic is done just as written.
+    """
+    options = OPTIONS | {"fastmath": False} if exact else OPTIONS
     with _our_folder():
-        return numba.njit(cache=True, nogil=True, **OPTIONS)(function)
+        return numba.njit(cache=True, nogil=True, **options)(function)
 
 
 def inner(function: Function) -> Function:

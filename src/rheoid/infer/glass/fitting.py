@@ -91,8 +91,7 @@ def fit_glass(
         return plain
     richer, rng = _fit(targets, inertia, None, seed), np.random.default_rng(seed)
     # A liquid that ages during a sweep passes for a faint gel in a solvent, so that needs proof.
-    solid = (richer.draws.x < 2) | (richer.draws.f < richer.f_range[0] / F[0])
-    priors = np.where(solid, GEL_SOLVENT_ODDS, SOLVENT_ODDS)
+    priors = np.where(richer.draws.x < 2, GEL_SOLVENT_ODDS, SOLVENT_ODDS)
     odds = richer.log_evidence - plain.log_evidence + np.log(priors.mean())
     taken, rows = rng.logistic(size=DRAWS) < odds, rng.choice(DRAWS, DRAWS, p=priors / priors.sum())
     draws = (

@@ -33,7 +33,7 @@ def forecast(points: Sequence[Point], seed: int) -> Forecast | None:
     )
     within = float(np.mean(draws < np.inf))
     horizon = times[-1] + HORIZON * np.ptp(times)
-    falling = falls >= ESTABLISHED or points[-1].crossed["2"] >= ESTABLISHED
+    falling = falls >= ESTABLISHED or points[-1].crossed["2"] > 0.5
     value, high = (value, high) if falling else (None, None)
     return Forecast(
         value=value, low=low, high=high, probability=within, horizon=horizon, falling=falling

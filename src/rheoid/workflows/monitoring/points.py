@@ -104,7 +104,8 @@ def _network_draws(records: list[Record], seed: int) -> Array:
 
 
 def _misfits(records: list[Record], fit: GlassFit) -> Iterator[Note]:
-    if np.median(fit.draws.f) < 2 * fit.f_range[0]:
+    # Beside a solvent a slow glass is only a spring, and its x is then seen to be loose.
+    if np.mean((fit.draws.f < 2 * fit.f_range[0]) & (fit.draws.solvent_viscosity == 0)) > 0.5:
         message = "the sample relaxes too slowly for these frequencies to show x. Measure lower."
         yield Note("sgr_misfit", f"{records[0].name}: {message}")
     for record, misfits in zip(records, fit.misfits, strict=True):

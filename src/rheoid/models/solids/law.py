@@ -1,0 +1,33 @@
+"""A law, and a law with numbers in it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rheoid.measurements import Array
+from rheoid.models.solids.tensors import Mat, Sym
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """`pack` checks named constants and lays them out for `update`. `states` counts its state."""
+
+    name: str
+    title: str
+    update: Callable[[Array, Mat, float, float, bool, Array], Sym]
+    pack: Callable[[Mapping[str, Any]], Array]
+    states: Callable[[Array], int]
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    law: Law
+    constants: Mapping[str, Any] = field(repr=False)
+    packed: Array = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "packed", self.law.pack(self.constants))
+
+    @property
+    def states(self) -> int:
+        return self.law.states(self.packed)

@@ -1,0 +1,1 @@
+"""Drive a solid's law along paths of deformation or load."""

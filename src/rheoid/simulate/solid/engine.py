@@ -1,0 +1,93 @@
+"""A law's update, compiled, and run along many paths at once."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+
+from rheoid.measurements import Array
+from rheoid.models.solids.law import Law, Solid
+from rheoid.simulate.cache import digest, entry
+
+_LOCK = threading.Lock()
+_register = cache(register_jitable(error_model="numpy", _nrt=False))
+
+
+def march(
+    law: Law,
+    constants: Array,
+    gradients: Array,
+    temperatures: Array,
+    steps: Array,
+    ends: np.ndarray,
+    states: Array,
+    plane: bool,
+) -> tuple[Array, Array]:
+    """Stress[row, 6] and the energy dissipated so far[row], from F[row, 3, 3].
+
+    Paths follow one another down the rows, and each stops before its entry in `ends`. Their
+    `states`[path] are changed in place.
+    """
+    with _LOCK:
+        kernel = _kernel(law)
+    out = np.empty((len(steps), 7))
+    given = constants, gradients.reshape(-1, 9), temperatures, steps
+    kernel(*(np.require(each, float, "CW") for each in given), ends, states, plane, out)
+    return out[:, :6], out[:, 6]
+
+
+def advance(
+    solid: Solid, gradients: Array, temperature: Any, step: Any, states: Array, plane: bool
+) -> tuple[Array, Array]:
+    """One step for each of many points: their stresses[point, 6] and new states."""
+    count, states = len(gradients), np.array(states, float, order="C")
+    warm, long = (np.broadcast_to(each, count) for each in (temperature, step))
+    ends = np.arange(1, count + 1)
+    return march(solid.law, solid.packed, gradients, warm, long, ends, states, plane)[0], states
+
+
+def called_by(function: Callable[..., Any]) -> list[Callable[..., Any]]:
+    """The function and all of the laws' that it calls, each after those it needs."""
+    found: list[Callable[..., Any]] = []
+    for name in function.__code__.co_names:
+        if inspect.isfunction(other := function.__globals__.get(name)):
+            found += called_by(other)
+    return list(dict.fromkeys([*found, function]))
+
+
+@cache
+def _kernel(law: Law) -> Callable[..., int]:
+    functions, update = called_by(law.update), law.update
+    for function in functions:
+        _register(function)
+    # Numba's cache tells closures apart by what they hold, and never sees the files they call.
+    files = sorted({inspect.getfile(each) for each in functions})
+    source = int(digest(b"".join(Path(file).read_bytes() for file in files))[:12], 16)
+
+    def kernel(
+        c: Array,
+        gradients: Array,
+        temperatures: Array,
+        steps: Array,
+        ends: np.ndarray,
+        states: Array,
+        plane: bool,
+        out: Array,
+    ) -> int:
+        for path in range(len(ends)):
+            state = states[path]
+            for row in range(ends[path - 1] if path else 0, ends[path]):
+                g = gradients[row]
+                f = g[0], g[1], g[2], g[3], g[4], g[5], g[6], g[7], g[8]
+                stress = update(c, f, temperatures[row], steps[row], plane, state)
+                for k in range(6):
+                    out[row, k] = stress[k]
+                out[row, 6] = state[0]
+        return source
+
+    return entry(kernel, exact=True)
