@@ -37,7 +37,7 @@ def march(
         kernel = _kernel(law)
     out = np.empty((len(steps), 7))
     given = constants, gradients.reshape(-1, 9), temperatures, steps
-    kernel(*(np.require(each, float, "CW") for each in given), ends, states, plane, out)
+    kernel(*(np.require(each, float, ["C", "W"]) for each in given), ends, states, plane, out)
     return out[:, :6], out[:, 6]
 
 

@@ -1,0 +1,1 @@
+"""Fitting the laws for solids to stretch curves."""
