@@ -1,7 +1,7 @@
 """The glass-rubber model of Buckley and co-workers: the bond arm beside a network that slips.
 
-The slip's log rate is the network's stress over a viscosity, which becomes infinite when the network
-reaches a critical stretch. Rate shifts the temperature that each of those two feels.
+The slip's log rate is the network's stress over a viscosity, which becomes infinite when the
+network reaches a critical stretch. Rate shifts the temperature that each of those two feels.
 """
 
 import math

@@ -1,9 +1,9 @@
 """The bond arm beside two perceptrons, whose outputs multiply.
 
-One gives two stresses from two stretches and the temperature. The other gives a factor for each, from
-those stresses and the true strains' means over time. They have no energy, no isotropy and no assured
-zero stress at rest. So state[0], the work done less what the bond arm stores, is no true dissipation:
-it counts all the work done on the perceptrons, and falls when they give work back.
+One gives two stresses from two stretches and the temperature. The other gives a factor for each,
+from those stresses and the true strains' means over time. They have no energy, no isotropy and no
+assured zero stress at rest. So state[0], the work done less what the bond arm stores, is no true
+dissipation: it counts all the work done on the perceptrons, and falls when they give work back.
 """
 
 import math
