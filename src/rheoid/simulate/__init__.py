@@ -5,6 +5,7 @@ from rheoid.simulate.glass_moduli import GlassModuli, third_compliance
 from rheoid.simulate.linear import Moduli, saos
 from rheoid.simulate.periodic import laoe, laos
 from rheoid.simulate.response import Response
+from rheoid.simulate.solid.stretching import Stretched, stretch
 from rheoid.simulate.steady import extension, flow_curve
 from rheoid.simulate.three_tones import Maps, maps, weak_limit
 from rheoid.simulate.transient import creep, history, startup
@@ -15,6 +16,7 @@ __all__ = [
     "Moduli",
     "Response",
     "Status",
+    "Stretched",
     "creep",
     "extension",
     "flow_curve",
@@ -24,6 +26,7 @@ __all__ = [
     "maps",
     "saos",
     "startup",
+    "stretch",
     "third_compliance",
     "weak_limit",
 ]

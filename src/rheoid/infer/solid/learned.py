@@ -1,0 +1,105 @@
+"""Train the learned law: from several starts, then adding arms while the data supports them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rheoid.infer.solid.arms import Arm, Scales, assembled
+from rheoid.infer.solid.curves import Curves
+from rheoid.measurements import Array, Stretch
+from rheoid.models.solids.law import Solid
+from rheoid.models.solids.learned import LEARNED
+
+COARSE, MEDIUM, LAST = 0.06, 0.03, 0.008  # true strain in a step, as the fit closes in
+STARTS = 4
+MOST_ARMS = 5
+INDEPENDENT = 8  # errors in a curve: its residuals are smooth, however many points it has
+WORTH_AN_ARM = 4.0  # in log posterior
+CLOSEST = 0.002  # the relative error below which nothing more is learned
+NUDGE = 1e-5
+
+
+class Fitted(NamedTuple):
+    cost: float
+    arms: list[Arm]
+
+
+def fit_learned(tests: Sequence[Stretch], seed: int, most_arms: int = MOST_ARMS) -> Solid:
+    rng, scales = np.random.default_rng(seed), Scales.of(tests)
+    coarse, medium = _Fit(Curves(tests, COARSE), scales), _Fit(Curves(tests, MEDIUM), scales)
+
+    def start() -> list[Arm]:
+        return [
+            Arm.drawn("spring", rng, modulus=-1.5),
+            Arm.drawn("bond", rng, modulus=1.5, rate=rng.uniform(0, 4)),
+            Arm.drawn("network", rng, rate=rng.uniform(-3, 0)),
+        ]
+
+    tried = sorted((coarse.descend(start(), 20) for _ in range(STARTS)), key=lambda f: f.cost)
+    woken = (coarse.descend(_woken(each.arms), 25) for each in tried[:2])
+    best = medium.descend(min(woken, key=lambda f: f.cost).arms, 25)
+    while len(best.arms) < most_arms:
+        extra = Arm.drawn("network", rng, modulus=-2, rate=rng.uniform(-2, 2))
+        grown = medium.descend(_woken([*best.arms, extra]), 30)
+        if grown.cost > best.cost - WORTH_AN_ARM:
+            break
+        best = grown
+    return assembled(_Fit(Curves(tests, LAST), scales).descend(best.arms, 3).arms, scales)
+
+
+def _woken(arms: Sequence[Arm]) -> list[Arm]:
+    return [replace(arm, awake=True) for arm in arms]
+
+
+class _Fit:
+    """Levenberg-Marquardt on the log posterior, with the size of the errors unknown.
+
+    The arms' stresses add, so a derivative costs one run of one arm.
+    """
+
+    def __init__(self, curves: Curves, scales: Scales) -> None:
+        self.curves, self.scales = curves, scales
+        self._head = np.r_[1, 1, list(scales.head.values()), 1]
+        self._count = INDEPENDENT * len(curves.tests)
+
+    def descend(self, arms: list[Arm], iterations: int) -> Fitted:
+        ends = np.cumsum([arm.free for arm in arms])[:-1]
+        mean, spread = (np.concatenate([a.prior[i][: a.free] for a in arms]) for i in (1, 2))
+
+        def judged(point: Array) -> tuple[float, float, Array, list[Arm]]:
+            moved = [arm.moved(own) for arm, own in zip(arms, np.split(point, ends), strict=True)]
+            misses = sum(self._responses(a, a.point[None])[0] for a in moved) - self.curves.observed
+            squares = misses @ misses + CLOSEST**2 * len(self.curves.tests)
+            cost = (self._count * np.log(squares) + np.sum(((point - mean) / spread) ** 2)) / 2
+            return (cost if np.isfinite(cost) else np.inf), self._count / squares, misses, moved
+
+        point, damping, slow = np.concatenate([arm.point[: arm.free] for arm in arms]), 1.0, 0
+        cost, weight, misses, arms = judged(point)
+        for _ in range(iterations):
+            slopes = np.vstack([self._slopes(arm) for arm in arms])
+            gradient = weight * slopes @ misses + (point - mean) / spread**2
+            curvature = weight * slopes @ slopes.T + np.diag(spread**-2)
+            for _ in range(8):
+                trial = point - np.linalg.solve(curvature + damping * np.eye(len(point)), gradient)
+                if (outcome := judged(trial))[0] < cost:
+                    break
+                damping *= 4
+            else:
+                break
+            slow = slow + 1 if cost - outcome[0] < 0.03 else 0
+            point, damping, (cost, weight, misses, arms) = trial, damping / 3, outcome
+            if slow == 2:
+                break
+        return Fitted(cost, arms)
+
+    def _slopes(self, arm: Arm) -> Array:
+        responses = self._responses(
+            arm, arm.point + NUDGE * np.eye(arm.free + 1, len(arm.point), -1)
+        )
+        return np.nan_to_num(responses[1:] - responses[0]) / NUDGE
+
+    def _responses(self, arm: Arm, points: Array) -> Array:
+        rows = arm.rows(points, self.scales)
+        return np.array([self.curves.response(LEARNED, np.append(self._head, row)) for row in rows])
