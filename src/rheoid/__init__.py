@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rheoid import simulate
+    from rheoid import export, simulate
     from rheoid.errors import InputError, SimulationWarning
     from rheoid.measurements import FlowCurve, FrequencySweep, Geometry, Startup, Waveform
     from rheoid.models import Fluid, Glass, load_models
@@ -72,6 +72,7 @@ __all__ = [
     "channels",
     "design",
     "estimate",
+    "export",
     "identify",
     "inspect",
     "laos",
@@ -86,7 +87,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("simulate", "models"):
+    if name in ("export", "simulate", "models"):
         return import_module(f"rheoid.{name}")
     if name == "__version__":
         return import_module("importlib.metadata").version("rheoid")

@@ -8,6 +8,7 @@ import typer
 
 from rheoid.cli.design import design
 from rheoid.cli.estimate import estimate
+from rheoid.cli.export import export
 from rheoid.cli.identify import demo, identify
 from rheoid.cli.inspect import inspect
 from rheoid.cli.laos import laos
@@ -34,6 +35,7 @@ for command in (
     design,
     monitor,
     simulate,
+    export,
     reproduce,
 ):
     app.command()(command)

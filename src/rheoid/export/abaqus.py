@@ -1,0 +1,130 @@
+"""A solid as an Abaqus/Explicit user material."""
+
+import math
+import re
+import zlib
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rheoid.errors import InputError
+from rheoid.export.fortran.layout import comment, fixed_form, literal
+from rheoid.export.fortran.module import Module
+from rheoid.export.solids import Source, caveats, solid_material
+from rheoid.export.units import SCALES, SYSTEMS, Scale, chosen
+from rheoid.measurements import Array
+from rheoid.results.folder import write_files
+from rheoid.results.solid import SolidMaterial
+
+FILES = "vumat.f", "material.inp", "one_element.inp"
+# The template's names that are in scope where the law's are.
+RESERVED = "rheoid_law law_step law_c law_states u kelvin dt s"
+# Kelvin either way from the middle of the data. The span is under 273, so a temperature that is
+# allowed in one unit is refused in the other.
+REACH = 100.0
+
+
+def vumat(
+    material: Source,
+    out: str | Path,
+    *,
+    units: str = "mm-MPa",
+    temperature_unit: str = "K",
+    density: float | None = None,
+    name: str | None = None,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write the Fortran, the material card and a one-element deck, and return their paths.
+
+    `material` is a solid, its file, or "pet". `density` is in kg/m3 whatever the `units`.
+    """
+    stored = solid_material(material)
+    solid = stored.solid()
+    system = chosen("--units", units, SYSTEMS)
+    scale = chosen("--temperature-unit", temperature_unit, SCALES)
+    name = _name(stored.law if name is None else name)
+    notes = [
+        f"{name}: the {stored.law} law for Abaqus/Explicit, from rheoid {version('rheoid')}.",
+        f"UNITS: {system.spelt}.",
+        f"TEMPERATURE: in {scale.spelt}, and it must be set at every node.",
+        *caveats(stored, scale),
+        "Run: abaqus job=one_element user=vumat.f double=both",
+        "On Windows, rename vumat.f to vumat.for.",
+    ]
+    stamp = zlib.crc32(repr((stored.law, solid.packed.tolist(), system, scale)).encode())
+    values = _conditions(stored, scale) | {
+        "notes": lambda prefix: "\n".join(comment(note, prefix) for note in notes),
+        "name": name,
+        "law": Module(solid.law.update, RESERVED.split()),
+        "constants": _data(solid.packed),
+        "count": len(solid.packed),
+        "states": solid.states,
+        "depvar": 2 * (solid.states + 1),
+        "stamp": 100_000 + stamp % 900_000,  # exact in single precision
+        "density": _density(stored.density if density is None else density) / system.density,
+        "glassy": solid.packed[1] / system.stress,
+        "side": 1e-3 / system.length,
+        "stress_unit": system.stress,
+        "zero": scale.zero,
+        "degrees": scale.spelt,
+    }
+    templates = Environment(
+        loader=PackageLoader("rheoid.export"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["literal"] = literal
+    texts = {file: templates.get_template(f"{file}.j2").render(values) for file in FILES}
+    return write_files(out, texts, overwrite)
+
+
+def _conditions(material: SolidMaterial, scale: Scale) -> dict[str, Any]:
+    """The temperatures that a run may have, and a test within the data for the deck."""
+    # Without a range of data, the law's reference is the best guess at where it is used.
+    low = high = float(material.constants["reference_temperature"])
+    rate, stretch = 1.0, 2.0
+    if seen := material.coverage:
+        low, high = seen.temperature
+        rate = math.sqrt(max(seen.rate[0] * seen.rate[1], 0)) or rate
+        stretch = min(max(math.sqrt(abs(seen.area[1])), 1.1), stretch)
+    middle, reach = (low + high) / 2 - scale.zero, max(REACH, (high - low) / 2 + 10)
+    return {
+        "coldest": float(round(middle - reach)),
+        "hottest": float(round(middle + reach)),
+        "temperature": round(middle, 2) or 0.01,  # exactly zero means not set
+        "rate": rate,
+        "stretch": stretch,
+        "duration": (stretch - 1) / rate,
+    }
+
+
+def _data(constants: Array) -> str:
+    """A statement for each pair, since one statement may have only so many lines."""
+    pairs = {at: constants[at : at + 2].tolist() for at in range(0, len(constants), 2)}
+    return fixed_form(
+        f"data law_c({at}:{at + len(pair) - 1}) /{', '.join(map(literal, pair))}/"
+        for at, pair in pairs.items()
+    )
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch("(?!ABQ_)[A-Z][A-Z0-9_]{0,59}", name, re.IGNORECASE | re.ASCII):
+        raise InputError(
+            f"--name {name!r}: not a name for an Abaqus material. Use up to 60 letters, digits "
+            "and underscores, starting with a letter and not with ABQ_."
+        )
+    return name.upper()
+
+
+def _density(density: float | None) -> float:
+    if density is None:
+        raise InputError("The material has no density. Give it in kg/m3, as in --density 1335.")
+    if not 25 <= density <= 25_000:
+        raise InputError(
+            f"A density of {density:g} is not that of a solid in kg/m3. "
+            "Give it in kg/m3 whatever the --units, as in --density 1335."
+        )
+    return density

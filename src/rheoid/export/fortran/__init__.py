@@ -1,0 +1,1 @@
+"""The laws' subset of Python, as standard Fortran in double precision."""
