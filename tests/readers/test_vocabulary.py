@@ -54,7 +54,7 @@ def test_headers(header, quantity, factor):
 
 @pytest.mark.parametrize(
     "header",
-    ["StorageMSTD", "1/temperature", "stress_1", "strain_1", "G'/G''", "Strain ratio", "G' G''"],
+    ["StorageMSTD", "1/temperature", "stress_3", "strain_3", "G'/G''", "Strain ratio", "G' G''"],
 )
 def test_near_misses_are_not_understood(header):
     assert understand(header).term is None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from rheoid.cli.options import Columns, Select
+from rheoid.cli.options import Columns, Constants, Select, with_constants
 
 if TYPE_CHECKING:
     from rheoid.results.inspection import InspectedColumn, InspectedTest, Range
@@ -25,15 +25,20 @@ _GLUE = "\u00a0"  # Keeps a range on one line.
 
 
 def inspect(
-    files: Annotated[list[Path], Argument(help="Exports from a rheometer, or tables of your own.")],
+    files: Annotated[
+        list[Path], Argument(help="Exports from an instrument, or tables of your own.")
+    ],
     json: Annotated[bool, Option("--json", help="Print JSON, with values in SI units.")] = False,
     column: Columns = None,
+    constants: Constants = None,
     select: Select = None,
 ) -> None:
     """List the tests in files, and how each column was understood."""
     from rheoid.workflows import inspection
 
-    result = inspection.inspect(files, columns=column or (), select=select or ())
+    result = inspection.inspect(
+        files, columns=with_constants(column, constants), select=select or ()
+    )
     if json:
         from json import dumps
 

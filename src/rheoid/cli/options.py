@@ -15,6 +15,15 @@ Columns = Annotated[
         "'saos/*:4=angular_frequency[rad/s]'. Repeatable.",
     ),
 ]
+Constants = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Give stretch tests a temperature, rate or mode, as in 'rate=0.01/s' or "
+        "'mode=uniaxial', or some files only, as in '*hot*:temperature=85degC'. Repeatable.",
+    ),
+]
 Select = Annotated[
     list[str] | None,
     Option(
@@ -26,3 +35,8 @@ ModelFiles = Annotated[
     list[Path] | None,
     Option(metavar="FILE.py", help="Run this file for models of your own. Repeatable."),
 ]
+
+
+def with_constants(columns: list[str] | None, constants: list[str] | None) -> list[str]:
+    """`--column` and `--set` as the one list that the readers take."""
+    return [*(columns or ()), *(f"--set {text}" for text in constants or ())]

@@ -6,6 +6,6 @@ Each step knows only the one before it. Names of columns live in `vocabulary.tom
 `units.txt`, and what is peculiar to one vendor in `dialects`.
 """
 
-from rheoid.readers.reading import Found, read, read_all, survey
+from rheoid.readers.reading import Found, read, read_all, read_paths, survey
 
-__all__ = ["Found", "read", "read_all", "survey"]
+__all__ = ["Found", "read", "read_all", "read_paths", "survey"]

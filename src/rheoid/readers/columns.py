@@ -14,7 +14,7 @@ from rheoid.readers.dialects import Hints
 from rheoid.readers.motion import thinned
 from rheoid.readers.options import Option, refuse
 from rheoid.readers.tables import Rows, Table
-from rheoid.readers.vocabulary import Term, key, quantities, understand
+from rheoid.readers.vocabulary import RATES, Term, key, quantities, understand
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,11 @@ def _accepts(column: Column, option: Option) -> bool:
     """One set of options serves many files, so a number never contradicts a header."""
     if option.term and option.constant:
         return column.quantity in (None, option.term.quantity.name, option.term.quantity.raw)
-    if column.term:
+    if column.term and column.term.could_be_tensile and option.term:
+        tensile = option.term.quantity
+        if column.quantity == ("shear_rate" if tensile.name in RATES else tensile.measures):
+            return True
+    if column.term and not column.term.quantity.vague:
         return option.term is not None and option.term.quantity is column.term.quantity
     if option.term and column.written and units.is_unit(column.written):
         return option.term.fits(column.written)

@@ -29,6 +29,7 @@ class Hints:
     blank_unit: str = ""
     temperature: float | None = None
     angular_frequency: float | None = None
+    settings: Settings = field(default_factory=Settings)
 
 
 def _trios(path: Path, table: Table, settings: Settings) -> Hints | None:
@@ -103,4 +104,5 @@ _DIALECTS: list[Callable[[Path, Table, Settings], Hints | None]] = [
 def hints_for(path: Path, table: Table, settings: Settings) -> Hints:
     hints = next(filter(None, (dialect(path, table, settings) for dialect in _DIALECTS)), Hints())
     timing = Timing.from_settings(settings, ["age", *quantities()["age"].names])
-    return replace(hints, apparatus=Apparatus.from_settings(settings), timing=timing)
+    apparatus = Apparatus.from_settings(settings)
+    return replace(hints, apparatus=apparatus, timing=timing, settings=settings)

@@ -9,6 +9,7 @@ from rheoid.measurements import Array, Measurement, Startup, Waveform
 from rheoid.measurements.checks import increasing
 from rheoid.readers import motion, sweeps
 from rheoid.readers.parts import Part
+from rheoid.readers.tables import FEWEST_ROWS
 
 _MOST_LOST = 0.25
 _STRETCH = 300_000  # Rows from the middle of a long record: enough to compare two columns by.
@@ -46,15 +47,17 @@ def _gives(part: Part, quantity: str, alternative: str) -> bool:
     return part.has(quantity, 1 - _MOST_LOST) or not part.has(alternative)
 
 
-def clocked(part: Part, *needed: str, most_lost: float = _MOST_LOST) -> tuple[Part, Array]:
+def clocked(
+    part: Part, *needed: str, most_lost: float = _MOST_LOST, fewest: int = FEWEST_ROWS
+) -> tuple[Part, Array]:
     """The complete rows, and their strictly increasing times."""
-    part = part.complete(["time", *needed], most_lost)
+    part = part.complete(["time", *needed], most_lost, fewest)
     time = part.si("time")
     if (time[1:] > time[:-1]).all():
         return part, time
     columns = [part.column(quantity).values for quantity in ("time", *needed)]
     copies = np.append(False, np.all([values[1:] == values[:-1] for values in columns], axis=0))
-    part = part.drop(copies, "the same numbers as the row before", 1.0)
+    part = part.drop(copies, "the same numbers as the row before", 1.0, fewest)
     time = part.si("time")
     if len(back := np.flatnonzero(np.diff(time) < 0)):
         raise InputError(

@@ -11,6 +11,7 @@ from rheoid.readers.options import spell
 from rheoid.readers.parts import Part, words
 from rheoid.readers.stacks import read_each, split_amplitudes, split_histories, split_sweeps
 from rheoid.readers.tables import FEWEST_ROWS
+from rheoid.readers.tensile import is_tensile, read_stretches
 from rheoid.readers.vocabulary import quantities
 
 _MODULI = ("storage_modulus", "loss_modulus")
@@ -32,6 +33,8 @@ def read_tests(table: Part) -> list[Measurement]:
             "it holds no table of numbers. Export the test as text, CSV or an Excel workbook: "
             "columns of plain numbers, with their names and units above them."
         )
+    if is_tensile(table):
+        return read_stretches(table)
     derived.add_moduli(table)
     if tests := read_mixed(table, _summary):
         return tests
@@ -63,13 +66,15 @@ def read_tests(table: Part) -> list[Measurement]:
         raise _lacking(table, "a test against time", "time")
     if stress and strain and all(column.term for column in table.columns if column.count):
         raise Unrecognised(
-            "it has strain and stress, but neither time nor shear rate. Export it with those."
+            "it has strain and stress, but neither time nor shear rate. Export it with those. "
+            "If it is a tensile test, add --set mode=uniaxial, or its own mode."
         )
     raise Unrecognised(
         f"no test is recognised. {table.seen()}. Say what each column holds, by name or number, "
         f"as in {spell(1, 'time', 's')} {spell(2, 'strain', '-')} {spell(3, 'stress', 'Pa')}. "
         "A frequency sweep needs angular_frequency, storage_modulus and loss_modulus, and a flow "
-        "curve shear_rate and stress."
+        "curve shear_rate and stress. A tensile test needs stretch, true_strain or nominal_strain, "
+        "and true_stress or nominal_stress."
     )
 
 

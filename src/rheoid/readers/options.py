@@ -15,7 +15,8 @@ _OPTION = re.compile(
     r"\s*(?:\*\s*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*)?"
 )
 # A pattern has a wildcard, a slash or an extension, and no colon but a drive's.
-_FILES = re.compile(r"((?:[A-Za-z]:(?=[\\/]))?[^:]*(?:[*?/\\][^:]*|\.\w+)):\s*(\S.*)")
+FILES = re.compile(r"((?:[A-Za-z]:(?=[\\/]))?[^:]*(?:[*?/\\][^:]*|\.\w+)):\s*(\S.*)")
+SET = "--set "  # Marks the constants that travel among the options for columns.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,8 @@ def refuse(text: str, cause: str) -> InputError:
 
 
 def parse_all(texts: Sequence[str]) -> list[Option]:
-    options = [_parse(text) for text in ([texts] if isinstance(texts, str) else texts)]
+    texts = [texts] if isinstance(texts, str) else texts
+    options = [_parse(text) for text in texts if not text.startswith(SET)]
     patterns = dict.fromkeys(option.pattern for option in options)
     return [each for p in patterns for each in _agreed([o for o in options if o.pattern == p])]
 
@@ -93,7 +95,7 @@ def _parse(text: str) -> Option:
             f"{spell(4, 'time', 's')} or {spell('Strain', 'strain', '%')}.",
         )
     header, *meaning = match.groups()
-    if files := _FILES.fullmatch(header):
+    if files := FILES.fullmatch(header):
         return replace(_option(text, files[2], *meaning), pattern=files[1], header=header)
     return _option(text, header, *meaning)
 

@@ -1,6 +1,6 @@
 """The rows of one test on their way to a record, with the notes that they gather."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
@@ -32,6 +32,7 @@ class Part:
     """`title` is the name of the sheet or step, even where `source` has no need of it.
 
     `peers` are all the steps of the same source, which may show the constants of its geometry.
+    `constants` are what `--set` says of this source, by name.
     """
 
     source: Source
@@ -43,6 +44,7 @@ class Part:
     notes: list[Note] = field(default_factory=list)
     used: set[int] = field(default_factory=set)
     peers: Sequence["Part"] = ()
+    constants: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -206,7 +208,7 @@ class Part:
     def facts(self) -> dict[str, Any]:
         """The fields that every record has. Call it last, once the notes are complete."""
         temperature = self._temperature()
-        return {"temperature": temperature, **self._origin()}
+        return {"temperature": temperature, **self.origin()}
 
     def other(self, reason: str) -> Other:
         """Columns with a known unit are given by quantity in SI, and the rest as they stand."""
@@ -225,7 +227,7 @@ class Part:
             temperature = self._temperature()
         except InputError:
             temperature = None
-        return Other(columns=columns, reason=reason, temperature=temperature, **self._origin())
+        return Other(columns=columns, reason=reason, temperature=temperature, **self.origin())
 
     def skipped(self, refusal: InputError) -> Other:
         """A test that cannot be used, kept so that the rest of its file can."""
@@ -244,7 +246,7 @@ class Part:
                     "instrument's own export instead.",
                 )
 
-    def _origin(self) -> dict[str, Any]:
+    def origin(self) -> dict[str, Any]:
         timing = {"started": self._started(), "age": self._age()}
         readings = tuple(
             Reading(c.number, c.header, c.quantity, c.unit, c.basis, c.number in self.used)

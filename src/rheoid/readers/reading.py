@@ -13,6 +13,7 @@ from rheoid.readers.parts import Part
 from rheoid.readers.selection import selected
 from rheoid.readers.sources import open_source
 from rheoid.readers.steps import split_steps
+from rheoid.readers.tensile import constants_for, is_tensile, parse_constants, paths
 
 
 class Found(NamedTuple):
@@ -50,21 +51,53 @@ def survey(
     sources: Iterable[Any], columns: Sequence[str] = (), select: Sequence[str] = ()
 ) -> list[Found]:
     """As `read_all`, but a source that it would refuse gives its tables, as `Other`."""
-    options = parse_all(columns)
+    opened = _open_all(sources, columns)
+    _check_constants([table for tables in opened for table in tables])
+    found: list[Found] = []
+    for tests, refusal in map(_tests, opened):
+        found += [Found(number, test, refusal) for number, test in enumerate(tests, len(found) + 1)]
+    return [found[i] for i in selected([each.test for each in found], select)]
+
+
+def read_paths(source: Any, columns: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """The paths to simulate in a table like that of a stretch test: one for each curve, in SI.
+
+    Each has `curve`, its name, and `time`. It has those that the table gives of `temperature`,
+    `stretch_1`, `stress_1` (true), `nominal_stress_1` and the same for direction 2, as arrays.
+    """
+    (tables,) = _open_all([source], columns)
+    return [path for table in [t for t in tables if t.columns] or tables for path in paths(table)]
+
+
+def _open_all(sources: Iterable[Any], columns: Sequence[str]) -> list[list[Part]]:
+    """Each source's tables, with the options applied."""
+    options, constants = parse_all(columns), parse_constants(columns)
     opened, meant = [], []
     for number, source in enumerate(sources, 1):
-        own = for_file(options, Path(source) if isinstance(source, str | PathLike) else None)
+        path = Path(source) if isinstance(source, str | PathLike) else None
+        own = for_file(options, path)
         opened.append(open_source(source, number, own + as_headers(options)))
         meant += own
+        for table in opened[-1]:
+            table.constants = constants_for(constants, path)
     tables = [table for source in opened for table in source]
     applied = {column.option.text for t in tables for column in t.columns if column.option}
     for option in meant:
         if option.text not in applied:
             raise _unmatched(option, tables)
-    found: list[Found] = []
-    for tests, refusal in map(_tests, opened):
-        found += [Found(number, test, refusal) for number, test in enumerate(tests, len(found) + 1)]
-    return [found[i] for i in selected([each.test for each in found], select)]
+    return opened
+
+
+def _check_constants(tables: Sequence[Part]) -> None:
+    """A constant that reaches only tests in shear would be passed over in silence."""
+    reached = [table for table in tables if table.constants]
+    if any(t.has("stress") or t.has("storage_modulus") for t in reached) and not any(
+        map(is_tensile, reached)
+    ):
+        raise InputError(
+            f"{reached[0].source.file}: --set is for stretch tests, and this is not read as one. "
+            "Leave the option out, or name the stretch and the stress with --column."
+        )
 
 
 def _unmatched(option: Option, tables: Sequence[Part]) -> InputError:
@@ -75,9 +108,14 @@ def _unmatched(option: Option, tables: Sequence[Part]) -> InputError:
     return refuse(option.text, " ".join(["it applies to no column.", *list(seen)[:4], remedy]))
 
 
+def _steps(table: Part) -> list[Part]:
+    """A tensile test's steps, such as loading and holding, make one curve."""
+    return [table] if is_tensile(table) else split_steps(table)
+
+
 def _tests(tables: Sequence[Part]) -> tuple[list[Measurement], str]:
     """A source's tests, and why it is refused if none of them is usable."""
-    steps = [step for table in tables for step in split_steps(table)]
+    steps = [step for table in tables for step in _steps(table)]
     peers = tuple(step.take(slice(None)) for step in steps)  # As they were, with nothing derived.
     tests: list[Measurement] = []
     unrecognised = []

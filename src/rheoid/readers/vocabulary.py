@@ -3,11 +3,11 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rheoid.readers import units
 
@@ -19,6 +19,7 @@ _BEFORE_UNIT = re.compile(r"\s+(?:in|en)\s+|_in_|[\s,/_:]+|(?=[%°])", re.IGNORE
 _BEFORE_SYMBOL = re.compile(r"[\s,:]+")
 _ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u0303\u0308\u0327]")  # Not the dot of a rate.
 _LONGEST_HEADER = 120
+RATES = ("nominal_rate", "true_rate")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Quantity:
     assumed: str | None = None
     usual: Sequence[str] = ()
     raw: str = ""
+    tensile: Sequence[str] = ()
+    measures: str = ""
+    vague: bool = False
+    values: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 class Term(NamedTuple):
@@ -42,6 +47,11 @@ class Term(NamedTuple):
     @property
     def implied_unit(self) -> str | None:
         return self.quantity.si if self.spelling in self.quantity.implying else None
+
+    @property
+    def could_be_tensile(self) -> bool:
+        """Whether this name of a quantity in shear is used in tensile tests too."""
+        return self.spelling in self.quantity.tensile
 
     def resolve(self, unit: str) -> str:
         """`unit`, except that 1/s is rad/s under a name that says the frequency is angular."""
@@ -77,7 +87,26 @@ def key(name: str) -> str:
 @cache
 def quantities() -> dict[str, Quantity]:
     entries = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text("utf-8"))
-    return {name: Quantity(name, **entry) for name, entry in entries.items()}
+    directions = entries.pop("directions")
+    found = []
+    for name, entry in entries.items():
+        if entry.pop("directed", False):
+            found += [_directed(name, entry, *direction) for direction in directions.items()]
+        else:
+            found.append(Quantity(name, **entry))
+    return {quantity.name: quantity for quantity in found}
+
+
+def _directed(name: str, entry: dict[str, Any], number: str, marks: Sequence[str]) -> Quantity:
+    """A name with no mark is of the first direction."""
+
+    def spelt(names: Sequence[str], only_marked: Sequence[str] = ()) -> list[str]:
+        marked = [mark.format(each) for mark in marks for each in (*names, *only_marked)]
+        return [*names, *marked] if number == "1" else marked
+
+    fields = entry | {"implying": spelt(entry.get("implying", ()))}
+    fields["names"] = spelt(entry["names"], fields.pop("marked", ()))
+    return Quantity(f"{name}_{number}", **fields)
 
 
 @cache

@@ -1,0 +1,95 @@
+"""A curve's temperature, rate and mode: from `--set`, a column, a header line or a name."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.measurements import Array
+from rheoid.readers.parts import Part
+from rheoid.readers.stacks import held
+from rheoid.readers.tensile import values
+from rheoid.readers.tensile.constants import EXAMPLES
+from rheoid.readers.vocabulary import RATES, quantities
+
+
+def temperature(part: Part, names: Sequence[str]) -> Array | None:
+    """In kelvin, at each row. `names` are those of the curve, its sheet and its file."""
+    if part.has("temperature") and "temperature" not in part.constants:
+        column = part.column("temperature")
+        numbers, unit = held(column.values), column.unit
+        where = f"{part.source.file}: {column.label}"
+        remedy = part.option(column, "temperature", "{}")
+        if unit is None and numbers.max() < values.LEAST_KELVIN:
+            unit = part.settle("temperature", "degC").unit
+            part.note("unit_settled", f"{where} has no unit; its size shows that it is degC.")
+        converted = values.kelvin(numbers, unit or "", where, remedy)
+        part.si("temperature")  # Counts the column as used, and refuses rivals.
+        return converted
+    texts = part.hints.settings.texts("test temperature", *quantities()["temperature"].names)
+    lines = [text for text in texts if values.amount(text)]
+    if not (stated := values.amount(_stated(part, "temperature", lines, names))):
+        return None
+    number, unit = stated
+    if not unit and number < values.LEAST_KELVIN:
+        unit = "degC"
+        part.note("unit_settled", f"{part.source.file}: the temperature is taken as in degC.")
+    where, remedy = f"{part.place}: the temperature", f"--set temperature={number:g}{{}}"
+    return values.kelvin(np.full(len(part), number), unit, where, remedy)
+
+
+def rate_column(part: Part) -> str | None:
+    return next(filter(part.has, (*RATES, "shear_rate")), None)
+
+
+def rate(part: Part, names: Sequence[str]) -> tuple[Array, bool] | None:
+    """The size of the strain rate at each row, and whether it is that of the true strain."""
+    if "rate" not in part.constants and (quantity := rate_column(part)):
+        return np.abs(held(part.si(quantity))), quantity == "true_rate"
+    for quantity in (*RATES, "shear_rate"):
+        called = quantities()[quantity].tensile or [quantity, *quantities()[quantity].names]
+        if lines := list(filter(values.rate, part.hints.settings.texts(*called))):
+            break
+    if not (found := values.rate(_stated(part, "rate", lines, names))):
+        return None
+    return np.full(len(part), found), quantity == "true_rate" and "rate" not in part.constants
+
+
+def mode(part: Part, names: Sequence[str]) -> str | None:
+    if "mode" not in part.constants:
+        for column in part.candidates("mode"):
+            if column.words is not None and (text := next(filter(None, column.words), "")):
+                if not (found := values.mode(text)):
+                    raise InputError(
+                        f"{part.place}: '{text}' in {column.label} is not a known mode. Write one "
+                        f"of {', '.join(quantities()['mode'].values)}, or add --set mode=uniaxial."
+                    )
+                part.used.add(column.number)
+                return found
+    return values.mode(_stated(part, "mode", mode_lines(part), names))
+
+
+def mode_lines(part: Part) -> list[str]:
+    texts = part.hints.settings.texts("mode", "test", *quantities()["mode"].names)
+    return list(filter(values.mode, texts))
+
+
+def _stated(part: Part, condition: str, lines: Sequence[str], names: Sequence[str]) -> str:
+    """The text of a condition that no column gives, or nothing."""
+    if condition in part.constants:
+        return part.constants[condition]
+    sources = [((line.replace("\t", " ").strip(),), "a header line") for line in lines]
+    sources += [(values.in_name(condition, name), f"the name '{name}'") for name in names]
+    for found, source in sources:
+        if len(found) > 1:
+            raise InputError(
+                f"{part.place}: {source} gives the {condition} as {' and as '.join(found)}. "
+                f"Say which, as in --set {condition}={EXAMPLES[condition]}."
+            )
+        if found:
+            part.note(
+                f"{condition}_inferred",
+                f"{part.source.file}: the {condition} is taken as {found[0]}, from {source}.",
+            )
+            return found[0]
+    return ""

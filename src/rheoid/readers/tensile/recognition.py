@@ -1,0 +1,44 @@
+"""Whether a table is of a tensile test or of one in shear."""
+
+import numpy as np
+
+from rheoid.readers import motion
+from rheoid.readers.parts import Part
+from rheoid.readers.tensile import values
+from rheoid.readers.tensile.conditions import mode_lines
+
+_ROTATIONAL = ("storage_modulus", "loss_modulus", "complex_modulus", "viscosity", "torque")
+_MOST_SHEAR = 2e6  # Pa: a melt fractures, and a rheometer stalls, well below this.
+
+
+def is_tensile(table: Part) -> bool:
+    measures = [
+        column.term.quantity
+        for column in table.columns
+        if column.term and column.term.quantity.measures and column.count
+        if column.scale or column.unit is None  # `lambda [s]` is no stretch.
+    ]
+    sure = {quantity.measures for quantity in measures if not quantity.vague}
+    if len(sure) == 2:
+        return True
+    shear = [table.column(quantity) for quantity in ("strain", "stress") if table.has(quantity)]
+    if (
+        any(map(table.has, _ROTATIONAL))
+        or any(column.term and not column.term.could_be_tensile for column in shear)
+        or (table.has("strain") and motion.reverses(table.shape("strain")))
+    ):
+        return False
+    if sure:
+        return True
+    if len(shear) < 2:
+        kinds = {quantity.measures for quantity in measures} | {c.quantity for c in shear}
+        return len(kinds) == 2 and not (table.has("shear_rate") and table.has("stress"))
+    # Only `strain` and `stress`: something else must speak for tension.
+    if "mode" in table.constants:
+        return True
+    if all(column.option for column in shear):
+        return False
+    names = f"{table.source.file} {table.title}"
+    named = values.mode(names) or "tensile" in names.lower() or mode_lines(table)
+    stress = table.peek("stress")
+    return bool(named) or (stress is not None and bool(np.nanmax(stress) > _MOST_SHEAR))
