@@ -109,24 +109,36 @@ def _from_file(table: Table, hints: Hints, index: int) -> Column:
 
 def _targets(option: Option, columns: Sequence[Column]) -> list[Column]:
     if isinstance(target := option.target, int):
-        return [column for column in columns[target - 1 : target] if _accepts(column, option)]
+        own = [c.term.quantity for c in columns if c.term and not c.option]
+        tensile = any(quantity.measures and not quantity.vague for quantity in own)
+        return [c for c in columns[target - 1 : target] if _accepts(c, option, tensile)]
     exact = [column for column in columns if target in (column.header, column.name)]
     return exact or [c for c in columns if c.header and key(target) in (key(c.header), key(c.name))]
 
 
-def _accepts(column: Column, option: Option) -> bool:
-    """One set of options serves many files, so a number never contradicts a header."""
+def _accepts(column: Column, option: Option, tensile: bool) -> bool:
+    """One set of options serves many files, so a number never contradicts a header.
+
+    A vague header, such as `id` or `stress_1`, counts only in a table that is plainly `tensile`.
+    """
     if option.term and option.constant:
         return column.quantity in (None, option.term.quantity.name, option.term.quantity.raw)
-    if column.term and column.term.could_be_tensile and option.term:
-        tensile = option.term.quantity
-        if column.quantity == ("shear_rate" if tensile.name in RATES else tensile.measures):
-            return True
-    if column.term and not column.term.quantity.vague:
+    if column.term and option.term and _specifies(option.term, column.term):
+        return True
+    if column.term and (tensile or not column.term.quantity.vague):
         return option.term is not None and option.term.quantity is column.term.quantity
     if option.term and column.written and units.is_unit(column.written):
         return option.term.fits(column.written)
     return True
+
+
+def _specifies(given: Term, header: Term) -> bool:
+    """Whether `given` only says which measure of strain, stress or rate a header means."""
+    kind = "shear_rate" if given.quantity.name in RATES else given.quantity.measures
+    if header.quantity.vague and header.quantity.measures:
+        same_direction = header.quantity.name[-1] == given.quantity.name[-1]
+        return same_direction and header.quantity.measures == kind
+    return header.could_be_tensile and header.quantity.name == kind
 
 
 def _from_option(column: Column, option: Option) -> Column:

@@ -104,7 +104,7 @@ def _directed(name: str, entry: dict[str, Any], number: str, marks: Sequence[str
         marked = [mark.format(each) for mark in marks for each in (*names, *only_marked)]
         return [*names, *marked] if number == "1" else marked
 
-    fields = entry | {"implying": spelt(entry.get("implying", ()))}
+    fields: dict[str, Any] = entry | {"implying": spelt(entry.get("implying", ()))}
     fields["names"] = spelt(entry["names"], fields.pop("marked", ()))
     return Quantity(f"{name}_{number}", **fields)
 

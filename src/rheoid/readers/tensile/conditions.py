@@ -78,6 +78,7 @@ def _stated(part: Part, condition: str, lines: Sequence[str], names: Sequence[st
     """The text of a condition that no column gives, or nothing."""
     if condition in part.constants:
         return part.constants[condition]
+    sources: list[tuple[Sequence[str], str]]
     sources = [((line.replace("\t", " ").strip(),), "a header line") for line in lines]
     sources += [(values.in_name(condition, name), f"the name '{name}'") for name in names]
     for found, source in sources:

@@ -58,7 +58,8 @@ def _labels(column: Column) -> tuple[list[str], np.ndarray]:
     """The different labels, and which one each row has. A blank has the one above it."""
     import pandas as pd
 
-    cells = column.values if column.words is None else np.where(column.words, column.words, None)
+    words = column.words
+    cells = column.values if words is None else np.where(words == "", np.nan, words)
     codes, labels = pd.factorize(cells)
     names = [label if isinstance(label, str) else f"{label:.15g}" for label in labels]
     return names or [""], np.nan_to_num(held(np.where(codes < 0, np.nan, codes))).astype(int)
@@ -85,7 +86,7 @@ def _starts(part: Part) -> list[int]:
     for row in np.flatnonzero(signs & (away[1:] < _AT_REST)) + 1:
         before = away[starts[-1] : row]
         moved = before.max() > _AT_REST or not away.any()
-        if moved and min(len(before), len(part) - row) >= FEWEST_ROWS:
+        if moved and min(len(before), len(part) - int(row)) >= FEWEST_ROWS:
             starts.append(int(row))
     return starts
 

@@ -29,16 +29,15 @@ def given(part: Part, kind: str, direction: int) -> str | None:
     if not (quantity := next(filter(part.has, unstated), None)):
         return None
     column = part.column(quantity)
-    unit = column.unit or ("MPa" if kind == "stress" else "-")
+    unit = column.unit or "UNIT"
     true, nominal = (
         part.option(column, f"{measure}_{kind}_{direction}", unit)
         for measure in ("true", "nominal")
     )
     raise InputError(
         f"{part.place}: this looks like a tensile test, and {column.label} does not say whether "
-        f"the {kind} is true or nominal (engineering). Add {true} or {nominal}"
-        f"{'' if column.unit else ', with its own unit'}. If the test is in shear, call the "
-        f"column 'shear {kind}'."
+        f"the {kind} is true or nominal (engineering). Add {true} or {nominal}. "
+        f"If the test is in shear, add {part.option(column, f'shear_{kind}', unit)}."
     )
 
 

@@ -22,23 +22,30 @@ def is_tensile(table: Part) -> bool:
     if len(sure) == 2:
         return True
     shear = [table.column(quantity) for quantity in ("strain", "stress") if table.has(quantity)]
+    rates = table.candidates("shear_rate")
     if (
         any(map(table.has, _ROTATIONAL))
-        or any(column.term and not column.term.could_be_tensile for column in shear)
+        or any(column.term and not column.term.could_be_tensile for column in shear + rates)
         or (table.has("strain") and motion.reverses(table.shape("strain")))
     ):
         return False
-    if sure:
+    if sure and (len(shear) < 2 or "stress" in sure or _follows_strain(table)):
         return True
     if len(shear) < 2:
         kinds = {quantity.measures for quantity in measures} | {c.quantity for c in shear}
         return len(kinds) == 2 and not (table.has("shear_rate") and table.has("stress"))
     # Only `strain` and `stress`: something else must speak for tension.
-    if "mode" in table.constants:
+    stress = table.peek("stress")
+    if "mode" in table.constants or (stress is not None and np.nanmax(stress) > _MOST_SHEAR):
         return True
-    if all(column.option for column in shear):
-        return False
     names = f"{table.source.file} {table.title}"
     named = values.mode(names) or "tensile" in names.lower() or mode_lines(table)
-    stress = table.peek("stress")
-    return bool(named) or (stress is not None and bool(np.nanmax(stress) > _MOST_SHEAR))
+    return bool(named) and not all(column.option for column in shear)
+
+
+def _follows_strain(table: Part) -> bool:
+    """A stretch rises with the strain, as a thixotropic fluid's `lambda` does not."""
+    if not table.has("stretch_1"):
+        return True
+    (slope, _), misfit = motion.fit(table.shape("stretch_1"), table.shape("strain"))
+    return bool(slope > 0 and misfit < 0.3 and np.ptp(table.shape("stretch_1")))

@@ -30,6 +30,11 @@ def read_stretches(table: Part) -> list[Measurement]:
 
 def paths(table: Part) -> list[dict[str, Any]]:
     """A path carries no notes, so nothing is taken from names."""
+    if not table.columns:
+        raise InputError(
+            f"{table.place}: it holds no table of numbers. Give the path as columns, such as "
+            "'time [s]' and 'stretch_1', with at least two rows."
+        )
     found = []
     for label, part in split_curves(table):
         part, arrays = _arrays(part, (), fewest=2)

@@ -26,7 +26,7 @@ def travel_time(part: Part, stretches: Sequence[Array], names: Sequence[str]) ->
         )
     rate, true = found
     strains = [np.log(each) if true else each for each in stretches]
-    slack = _JITTER * max(map(np.ptp, strains))
+    slack = _JITTER * float(np.ptp(strains, axis=1).max())
     steps = np.max([_advances(each, slack) for each in strains], axis=0)
     rate = np.maximum(rate[1:], rate[:-1])
     pauses = np.diff([-1, *np.flatnonzero(steps), len(steps)]) - 1
