@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from rheoid.measurements import Array
 
 EPOCHS = 1000
-PATIENCE, GAIN = 25, 0.02  # it has converged when so many epochs cut the error by less than this
+PATIENCE, GAIN = 50, 0.01  # it has converged when so many epochs cut the error by less than this
 WARM_UP = 10  # epochs before the evidence is heeded, which far from a fit would erase the weights
 
 

@@ -32,7 +32,7 @@ OFFSETS = {
     "critical_slope": 0.02,
     "critical_shift": 0.01,
 }
-SCATTER = 0.05  # a curve's relative error that weighs as much as one standard deviation
+SCATTER = 0.02  # a curve's relative error that weighs as much as one standard deviation
 UNLIKE = 0.6  # the preset's RMS relative error, beyond which the material is not taken for PET
 WIDER = 3.0  # the priors, for such a material
 MOST_CURVES, MOST_STEPS = 96, 25
