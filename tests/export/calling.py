@@ -88,6 +88,7 @@ class Stopped(Exception):
 class Solver:
     """The files in `folder`, compiled."""
 
+    kind = None  # the card's second constant, if not the one that suits the element
     invented = np.array([1e-4, -3e-4, 5e-4, 2e-4, -1e-4, 4e-4])
 
     def __init__(self, folder, double=True, flags=CHECKED):
@@ -122,11 +123,12 @@ class Solver:
         given[0, -2], given[1:, -2], given[1:, -1] = 0, temperature, np.linalg.det(u)
         if plane:  # the thickness is the material's to find
             stretch[:, 2], strain[:, 2] = 1, 0
+        kind = self.kind if self.kind is not None else 1 if plane else 0 if nshr == 3 else 2
         calls = np.arange(steps + 1)
         clock = np.c_[calls * step, np.full(steps + 1, step), calls == anneal]
         with (self.folder / "in").open("wb") as file:
             np.array([points, nshr, self.depvar, steps + 1], np.int32).tofile(file)
-            np.array([self.stamp, plane, self.density]).tofile(file)
+            np.array([self.stamp, kind, self.density]).tofile(file)
             np.c_[clock, given.reshape(steps + 1, -1)].tofile(file)
         done = subprocess.run(["./solver"], cwd=self.folder, capture_output=True, text=True)
         if done.returncode:

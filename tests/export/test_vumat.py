@@ -109,6 +109,7 @@ def test_units_change_only_the_numbers(built):
         (100, 3, False, {}, "is outside .* kelvin"),
         (373, 3, True, {}, "without _SHELL"),
         (373, 0, False, {}, "ends in _SHELL"),
+        (373, 1, True, {"kind": 0}, "ends in _SHELL"),
         (373, 3, False, {"stamp": 1.0}, "another material or other units"),
         (373, 3, False, {"depvar": 5}, "DEPVAR of 44"),
     ],

@@ -87,7 +87,7 @@ class Scope:
                 signs = (COMPARISONS[type(each)] for each in operators)
                 tests = [f"{a} {sign} {b}" for (a, b), sign in zip(sides, signs, strict=True)]
                 return Value(" .and. ".join(tests), bool, v.AND if rest[1:] else v.COMPARISON)
-            case ast.BoolOp(operator, operands):
+            case ast.BoolOp(operator, operands):  # Fortran may evaluate them all
                 word, binding = (".or.", v.OR) if isinstance(operator, ast.Or) else (".and.", v.AND)
                 tests = [self.value(each).to(bool).within(binding) for each in operands]
                 return Value(f" {word} ".join(tests), bool, binding)
