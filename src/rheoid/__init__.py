@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rheoid import export, simulate
     from rheoid.errors import InputError, SimulationWarning
-    from rheoid.measurements import FlowCurve, FrequencySweep, Geometry, Startup, Waveform
+    from rheoid.measurements import FlowCurve, FrequencySweep, Geometry, Startup, Stretch, Waveform
     from rheoid.models import Fluid, Glass, load_models
     from rheoid.readers import read
     from rheoid.report.saving import save
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from rheoid.results.estimator import Estimator
     from rheoid.results.monitoring import Monitoring
     from rheoid.results.reproduction import Reproduction
+    from rheoid.results.solid import SolidMaterial
+    from rheoid.results.solid_fit import SolidFit
     from rheoid.workflows.channels import channels
     from rheoid.workflows.design import design
     from rheoid.workflows.estimation.applying import estimate
@@ -28,10 +30,11 @@ if TYPE_CHECKING:
     from rheoid.workflows.laos import laos
     from rheoid.workflows.monitoring.run import monitor
     from rheoid.workflows.reproduction import reproduce
+    from rheoid.workflows.solid.run import fit_solid
 
 _HOMES = {
     "errors": ["InputError", "SimulationWarning"],
-    "measurements": ["FlowCurve", "FrequencySweep", "Geometry", "Startup", "Waveform"],
+    "measurements": ["FlowCurve", "FrequencySweep", "Geometry", "Startup", "Stretch", "Waveform"],
     "models": ["Fluid", "Glass", "load_models"],
     "readers": ["read"],
     "report.saving": ["save"],
@@ -41,6 +44,9 @@ _HOMES = {
     "results.estimator": ["Estimator"],
     "results.monitoring": ["Monitoring"],
     "results.reproduction": ["Reproduction"],
+    "results.solid": ["SolidMaterial"],
+    "results.solid_fit": ["SolidFit"],
+    "workflows.solid.run": ["fit_solid"],
     "workflows.channels": ["channels"],
     "workflows.design": ["design"],
     "workflows.estimation.applying": ["estimate"],
@@ -67,12 +73,16 @@ __all__ = [
     "Monitoring",
     "Reproduction",
     "SimulationWarning",
+    "SolidFit",
+    "SolidMaterial",
     "Startup",
+    "Stretch",
     "Waveform",
     "channels",
     "design",
     "estimate",
     "export",
+    "fit_solid",
     "identify",
     "inspect",
     "laos",

@@ -15,6 +15,7 @@ from rheoid.cli.laos import laos
 from rheoid.cli.monitor import monitor
 from rheoid.cli.reproduce import reproduce
 from rheoid.cli.simulate import simulate
+from rheoid.cli.solid import solid
 from rheoid.cli.train import train
 from rheoid.errors import InputError
 
@@ -39,6 +40,7 @@ for command in (
     reproduce,
 ):
     app.command()(command)
+app.add_typer(solid, name="solid")
 
 
 def _print_version(wanted: bool) -> None:

@@ -31,8 +31,8 @@ def export(
 ) -> None:
     """Write a material as a solver's input."""
     from rheoid.export import vumat
-    from rheoid.export.solids import solid_material
     from rheoid.export.units import SCALES, SYSTEMS, chosen
+    from rheoid.workflows.solid.materials import solid_material
 
     match to:
         case Target.VUMAT:

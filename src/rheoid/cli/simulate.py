@@ -6,16 +6,17 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from rheoid.cli.options import Columns, ModelFiles, Select
+from rheoid.cli.options import Columns, Constants, ModelFiles, Select, with_constants
 from rheoid.errors import InputError
 
 MAX_NUMBERS = 1_000_000
 
 
 def simulate(
-    material: Annotated[Path, Argument(help="A material.json.")],
+    material: Annotated[Path, Argument(help="A material.json, or the preset pet.")],
     test: Annotated[
-        str, Option(help="flow-curve, startup, saos, laos, laoe, extension, creep or history.")
+        str,
+        Option(help="flow-curve, startup, saos, laos, laoe, extension, creep, history or stretch."),
     ],
     rates: Annotated[
         str | None, Option("--rates", "--rate", metavar="LIST", help="Deformation rates, 1/s.")
@@ -32,7 +33,11 @@ def simulate(
     control: Annotated[
         str | None, Option(help="What a history imposes: strain (the default) or stress.")
     ] = None,
+    path: Annotated[
+        Path | None, Option(help="For stretch: times, temperatures, and stretches or stresses.")
+    ] = None,
     column: Columns = None,
+    constants: Constants = None,
     select: Select = None,
     model_file: ModelFiles = None,
 ) -> None:
@@ -40,6 +45,11 @@ def simulate(
 
     A LIST is numbers with commas, as 0.1,1,10, or FIRST:LAST:COUNT for even steps in the logarithm.
     """
+    if test.lower() == "stretch" or path:
+        others = rates, frequencies, times, strain, stress, points, file, control, select
+        if not (test.lower() == "stretch" and path) or any(each is not None for each in others):
+            raise InputError("--test stretch takes --path FILE, and no other test does.")
+        return _stretch(material, path, with_constants(column, constants))
     from rheoid.models import load_models
     from rheoid.results import Material
     from rheoid.workflows.simulation import simulate_test
@@ -70,6 +80,23 @@ def simulate(
         print(f"rheoid: this material is not to be trusted. {stored.verdict}", file=sys.stderr)
     if failure:
         print(f"rheoid: {failure} Its cells are empty.", file=sys.stderr)
+        raise Exit(1)
+    return None
+
+
+def _stretch(material: Path, path: Path, columns: list[str]) -> None:
+    from rheoid.workflows.solid.materials import solid_material
+    from rheoid.workflows.solid.paths import simulate_paths
+    from rheoid.workflows.tables import csv_text
+
+    stored = solid_material(material)
+    table, cautions, failed = simulate_paths(stored, path, columns)
+    sys.stdout.write(csv_text(table))
+    if stored.adequate is False:
+        cautions.insert(0, f"this material is not to be trusted. {stored.verdict}")
+    for message in cautions[:20]:
+        print(f"rheoid: {message}", file=sys.stderr)
+    if failed:
         raise Exit(1)
 
 

@@ -12,11 +12,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from rheoid.errors import InputError
 from rheoid.export.fortran.layout import comment, fixed_form, literal
 from rheoid.export.fortran.module import Module
-from rheoid.export.solids import Source, caveats, solid_material
+from rheoid.export.solids import caveats
 from rheoid.export.units import SCALES, SYSTEMS, Scale, chosen
 from rheoid.measurements import Array
 from rheoid.results.folder import write_files
 from rheoid.results.solid import SolidMaterial
+from rheoid.workflows.solid.materials import Source, solid_material
 
 FILES = "vumat.f", "material.inp", "one_element.inp"
 # The template's names that are in scope where the law's are.

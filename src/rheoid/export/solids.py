@@ -1,38 +1,7 @@
-"""The solid to export, and what is said of it in the files."""
+"""What is said of a solid in its exported files."""
 
-from pathlib import Path
-
-from rheoid.errors import InputError
 from rheoid.export.units import Scale
-from rheoid.results import Material
 from rheoid.results.solid import SolidMaterial
-
-Source = SolidMaterial | Material | str | Path
-PET_DENSITY = 1335.0  # amorphous
-
-
-def solid_material(source: Source) -> SolidMaterial:
-    if isinstance(source, SolidMaterial):
-        return source
-    if str(source).lower() == "pet" and not Path(str(source)).is_file():
-        from rheoid.models.solids.buckley import PET
-
-        return SolidMaterial(law="buckley", constants=dict(PET.constants), density=PET_DENSITY)
-    if isinstance(source, Material) or _is_fluid(source):
-        place = "This" if isinstance(source, Material) else f"{source}: this"
-        raise InputError(
-            f"{place} is a fluid, and a VUMAT is for a solid. "
-            "Give a material that solid fit wrote, or the preset pet."
-        )
-    return SolidMaterial.load(source)
-
-
-def _is_fluid(path: str | Path) -> bool:
-    try:
-        Material.load(path)
-    except InputError:
-        return False
-    return True
 
 
 def caveats(material: SolidMaterial, scale: Scale) -> list[str]:

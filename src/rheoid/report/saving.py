@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rheoid.errors import InputError
-from rheoid.report import design, estimates, identify, laos, laos_tables, monitoring, reproduction
+from rheoid.report import (
+    design,
+    estimates,
+    identify,
+    laos,
+    laos_tables,
+    monitoring,
+    reproduction,
+    solid,
+)
 from rheoid.results import Identification, Laos
 from rheoid.results.design import Design
 from rheoid.results.estimates import Estimates
@@ -12,12 +21,14 @@ from rheoid.results.estimator import Estimator
 from rheoid.results.folder import write_files
 from rheoid.results.monitoring import Monitoring
 from rheoid.results.reproduction import Reproduction
+from rheoid.results.solid_fit import SolidFit
 
 Result = (
     Design
     | Identification
     | Laos
     | Estimates
+    | SolidFit
     | Monitoring
     | Reproduction
     | Estimator
@@ -39,6 +50,8 @@ def save(result: Result, folder: str | Path, *, overwrite: bool = False) -> list
             files = design.files(result)
         case Estimates():
             files = estimates.files(result)
+        case SolidFit():
+            files = solid.files(result)
         case Monitoring():
             files = monitoring.files(result)
         case Reproduction():

@@ -9,13 +9,16 @@ from rheoid.threads import thread_count
 
 Outcome = TypeVar("Outcome")
 
-SHARE = 100  # jobs of some milliseconds that repay starting a process
 
+def in_turn(
+    work: Callable[..., Outcome], jobs: Sequence[tuple[Any, ...]], share: int = 100
+) -> Iterable[Outcome]:
+    """The outcome of `work(*job)` for each job, in order, as they come.
 
-def in_turn(work: Callable[..., Outcome], jobs: Sequence[tuple[Any, ...]]) -> Iterable[Outcome]:
-    """The outcome of `work(*job)` for each job, in order, as they come."""
+    `share` is how many jobs repay starting a process.
+    """
     from joblib import Parallel, delayed, parallel_config
 
-    workers = max(1, min(thread_count(), len(jobs) // SHARE))
+    workers = max(1, min(thread_count(), len(jobs) // share))
     with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
         yield from Parallel(workers, return_as="generator")(delayed(work)(*job) for job in jobs)

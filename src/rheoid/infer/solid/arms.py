@@ -17,7 +17,7 @@ LEAST_WARMTH = 10.0  # K
 
 # Each constant's prior mean and standard deviation, of its logarithm if it cannot be negative.
 _ELASTIC = {"modulus": (0, 3), "softening": (0, 0.5)}
-_HARDENING = {"hardening": (-3, 2.5), "sharpness": (1.6, 0.7), "onset": ([0.15, 0.6], 0.3)}
+_HARDENING = {"hardening": (-5, 3), "sharpness": (1.6, 0.7), "onset": ([0.15, 0.6], 0.3)}
 _FLOW = {"rate": (0, 4), "activation": (1, 4), "thinning": (-0.5, 1), "yield": (-2, 2.5)}
 _FLOW |= {"pace": (-1, 1.5)}
 PRIORS: dict[str, dict[str, Any]] = {

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from scipy.optimize import least_squares
 
-from rheoid.infer.solid.curves import Curves
+from rheoid.infer.solid.curves import Curves, spread_of
 from rheoid.measurements import Array, Stretch
 from rheoid.models.solids.bond import GAS
 from rheoid.models.solids.buckley import BOLTZMANN, BUCKLEY, PET
@@ -41,21 +41,12 @@ STRESSES = "bulk_modulus", "shear_modulus", "viscosity", "entanglement_density",
 
 def fit_buckley(tests: Sequence[Stretch], seed: int) -> Solid:
     """`seed` only picks among the curves, where there are more than it needs."""
-    curves = Curves(_thinned(tests, np.random.default_rng(seed)))
+    curves = Curves(spread_of(tests, MOST_CURVES, np.random.default_rng(seed)))
     if _misfit(curves, PET.constants) < UNLIKE:
         return Solid(BUCKLEY, _refined(curves, PET.constants, 1.0))
     starts = sorted(_starts(curves), key=lambda start: _misfit(curves, start))
     fits = [_refined(curves, start, WIDER) for start in starts[:2]]
     return Solid(BUCKLEY, min(fits, key=lambda fit: _misfit(curves, fit)))
-
-
-def _thinned(tests: Sequence[Stretch], rng: np.random.Generator) -> Sequence[Stretch]:
-    """An even spread over temperature and duration."""
-    if len(tests) <= MOST_CURVES:
-        return tests
-    ordered = sorted(tests, key=lambda test: (test.temperature, np.ptp(test.time)))
-    places = (np.arange(MOST_CURVES) + rng.random(MOST_CURVES)) * len(tests) / MOST_CURVES
-    return [ordered[int(place)] for place in places]
 
 
 def _response(curves: Curves, constants: Constants) -> Array:

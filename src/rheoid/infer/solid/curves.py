@@ -57,6 +57,13 @@ class Curves:
         return march(law, constants, *path, states, plane=True)[0][:, :2]
 
 
+def spread_of(tests: Sequence[Stretch], count: int, rng: np.random.Generator) -> list[Stretch]:
+    """At most so many tests, evenly through the temperatures and the lengths of time."""
+    ordered = sorted(tests, key=lambda each: (each.temperature, np.ptp(each.time)))
+    rows = (np.arange(count) + rng.random(count)) * len(tests) / count
+    return [ordered[int(row)] for row in rows] if count < len(tests) else list(tests)
+
+
 def measured(test: Stretch) -> Array:
     """Stress[row, 2], with NaN for a second stress that is not measured or is zero throughout."""
     second = test.stress_2 if test.stress_2 is not None and test.stress_2.any() else np.nan

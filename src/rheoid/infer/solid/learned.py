@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rheoid.infer.solid.arms import Arm, Scales, assembled
-from rheoid.infer.solid.curves import Curves
+from rheoid.infer.solid.curves import Curves, spread_of
 from rheoid.measurements import Array, Stretch
 from rheoid.models.solids.law import Solid
 from rheoid.models.solids.learned import LEARNED
 
 COARSE, MEDIUM, LAST = 0.06, 0.03, 0.008  # true strain in a step, as the fit closes in
 STARTS = 4
+SEARCHED = 48  # curves; three times as many finish the fit
 MOST_ARMS = 5
 INDEPENDENT = 8  # errors in a curve: its residuals are smooth, however many points it has
 WORTH_AN_ARM = 4.0  # in log posterior
@@ -28,7 +29,8 @@ class Fitted(NamedTuple):
 
 def fit_learned(tests: Sequence[Stretch], seed: int, most_arms: int = MOST_ARMS) -> Solid:
     rng, scales = np.random.default_rng(seed), Scales.of(tests)
-    coarse, medium = _Fit(Curves(tests, COARSE), scales), _Fit(Curves(tests, MEDIUM), scales)
+    some = spread_of(tests, SEARCHED, rng)
+    coarse, medium = _Fit(Curves(some, COARSE), scales), _Fit(Curves(some, MEDIUM), scales)
 
     def start() -> list[Arm]:
         return [
@@ -46,7 +48,10 @@ def fit_learned(tests: Sequence[Stretch], seed: int, most_arms: int = MOST_ARMS)
         if grown.cost > best.cost - WORTH_AN_ARM:
             break
         best = grown
-    return assembled(_Fit(Curves(tests, LAST), scales).descend(best.arms, 3).arms, scales)
+    if len(tests) > SEARCHED:
+        some = spread_of(tests, 3 * SEARCHED, rng)
+        best = _Fit(Curves(some, MEDIUM), scales).descend(best.arms, 15)
+    return assembled(_Fit(Curves(some, LAST), scales).descend(best.arms, 3).arms, scales)
 
 
 def _woken(arms: Sequence[Arm]) -> list[Arm]:

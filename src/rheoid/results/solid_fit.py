@@ -1,0 +1,85 @@
+"""The outcome of `solid fit`: result.json."""
+
+from typing import Any, Literal
+
+from rheoid.results.identification import Input, Message
+from rheoid.results.solid import Coverage, SolidMaterial
+from rheoid.results.stored import Stored
+
+Rows = list[tuple[float | None, float | None]]
+
+
+class Errors(Stored):
+    """Of the true stress: the mean relative error, and the mean squared error in Pa^2.
+
+    `nominal_rmse` is of the nominal stress, in Pa. Over several curves each is the curves' mean.
+    """
+
+    mre: float
+    mse: float
+    nominal_rmse: float
+
+
+class Stability(Stored):
+    """How many of `paths` random trials of each kind went wrong, and how."""
+
+    paths: int
+    not_finite: int
+    negative_dissipation: int
+    stalled: int
+    unbounded: int
+
+    @property
+    def sound(self) -> bool:
+        return not (self.not_finite or self.negative_dissipation or self.stalled)
+
+
+class Curve(Stored):
+    """A test, thinned for plotting. Tests of one `fold` were held out together."""
+
+    name: str
+    temperature: float
+    rate: float
+    fold: int | None
+    stretch: list[float]
+    stress: Rows
+
+
+class CurveFit(Stored):
+    """A law on one test: trained with it, and trained without it."""
+
+    fitted: Errors
+    held_out: Errors | None
+    fitted_stress: Rows
+    held_out_stress: Rows
+
+
+class RankedLaw(Stored):
+    law: str
+    title: str
+    held_out: Errors
+    fitted: Errors
+    stability: Stability
+    curves: list[CurveFit]
+    material: SolidMaterial
+
+
+class SolidFit(Stored):
+    """`ranking` has the stable laws first, each group by its error on held-out tests."""
+
+    format: Literal[1] = 1
+    adequate: bool
+    verdict: str
+    warnings: list[Message]
+    notes: list[Message]
+    coverage: Coverage
+    ranking: list[RankedLaw]
+    curves: list[Curve]
+    inputs: list[Input]
+    options: dict[str, Any]
+    seed: int
+    version: str
+
+    def material(self, law: str | None = None) -> SolidMaterial:
+        """The first law's, or the one named."""
+        return {each.law: each.material for each in self.ranking}[law or self.ranking[0].law]

@@ -1,0 +1,1 @@
+"""Learn a solid's law from stretch curves."""
