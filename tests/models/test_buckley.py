@@ -11,7 +11,7 @@ from rheoid.infer.solid.buckley import fit_buckley
 from rheoid.infer.solid.curves import Curves
 from rheoid.infer.solid.hybrid import fit_hybrid
 from rheoid.measurements import Stretch
-from rheoid.models.solids.bond import BOND
+from rheoid.models.solids.bond import BOND, flow
 from rheoid.models.solids.buckley import BUCKLEY, PET
 from rheoid.models.solids.entanglements import response
 from rheoid.models.solids.hybrid import HYBRID, LAYERS, weights_in
@@ -168,6 +168,15 @@ def test_far_outside_its_range_it_stays_finite_and_dissipates(celsius, step):
         stress, lost = run(PET, path, np.arange(len(path)) * step, celsius, plane)
         assert np.isfinite(stress).all()
         assert np.all(np.diff(lost) >= 0)
+
+
+def test_the_bond_arms_flow_is_the_same_from_any_guess():
+    rng = np.random.default_rng(7)
+    for _ in range(2000):
+        strains = rng.normal(0, 10 ** rng.uniform(-4, -0.5), 3)
+        b, least = (*np.exp(strains - strains.mean()), 0, 0, 0), rng.uniform(-40, 10)
+        found = [flow(b, least, 170.0, 110.0, guess) for guess in (least, 0.0, 20.0)]
+        assert np.ptp(found) < 1e-10
 
 
 def test_stress_keeps_rising_through_the_singularity():

@@ -74,6 +74,7 @@ def flow(b: Sym, least: float, shear: float, tension: float, guess: float) -> fl
     if high <= low:
         return high
     y = min(max(guess, low), high)
+    last = high - low
     for _ in range(100):
         amount = math.exp(y)
         bottom = 1 + amount * (first + amount * (second + amount))
@@ -93,8 +94,11 @@ def flow(b: Sym, least: float, shear: float, tension: float, guess: float) -> fl
             low = y
         if high - low < 1e-13:
             break
-        # Far below the root Newton gains only about one a step, so halve instead.
-        y = y - change if low < y - change < high and excess > -30 else (low + high) / 2
+        # Newton can creep, or circle the root, so halve the bracket unless its steps shrink.
+        if not (low < y - change < high and abs(change) < 0.7 * last):
+            change = y - (low + high) / 2
+        y -= change
+        last = abs(change)
     return y
 
 
