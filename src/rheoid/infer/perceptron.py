@@ -73,7 +73,7 @@ def train(
             if (damping := damping * 4) > 1e10:
                 return weights
         weights, error, damping = trial, tried, max(damping / 2, floor)
-        history.append(error @ error)
+        history.append(float(error @ error))
         if epoch > 2 * PATIENCE and np.ptp(history[-PATIENCE:]) < GAIN * history[-1]:
             break
     return weights
