@@ -50,7 +50,7 @@ def materials():
         ],
     }
     laws = {"buckley": dict(PET.constants), "hybrid": hybrid, "learned": learned}
-    return {law: SolidMaterial(law=law, constants=laws[law], density=1335) for law in laws}
+    return {law: SolidMaterial(law=law, constants=laws[law], density=1330) for law in laws}
 
 
 def of_eigenvalues(function, tensors):

@@ -18,7 +18,7 @@ def test_the_command_writes_the_preset(tmp_path):
     done = CliRunner().invoke(app, words)
     assert "MPa" in done.stdout and "kelvin" in done.stdout
     card = (tmp_path / "material.inp").read_text()
-    assert "NAME=PREFORM_SHELL\n*DENSITY\n1.335000e-09," in card
+    assert "NAME=PREFORM_SHELL\n*DENSITY\n1.330000e-09," in card
     assert "TYPE=TEMPERATURE\nEVERY, 3" in (tmp_path / "one_element.inp").read_text()
     assert "already holds" in str(CliRunner().invoke(app, words).exception)
 

@@ -35,7 +35,7 @@ def test_fortran_agrees_with_python(built, law, nshr, plane):
     stress, lost = in_python(MATERIALS[law].solid(), u, WARMTH, 4e-3, plane)
     answer = built(law).run(u, WARMTH, 4e-3, nshr, plane)
     assert gap(answer.stress[1:] * 1e6, stress[..., : 3 + nshr]) < 1e-9
-    assert gap(answer.inelastic[1:] / 1e6, lost / 1335) < 1e-9
+    assert gap(answer.inelastic[1:] / 1e6, lost / 1330) < 1e-9
     if plane:
         assert not answer.stress[..., 2].any()
         assert gap(answer.thinning[1:].cumsum(0), np.log(u[..., 2, 2])) < 1e-9

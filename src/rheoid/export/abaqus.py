@@ -122,10 +122,10 @@ def _name(name: str) -> str:
 
 def _density(density: float | None) -> float:
     if density is None:
-        raise InputError("The material has no density. Give it in kg/m3, as in --density 1335.")
+        raise InputError("The material has no density. Give it in kg/m3, as in --density 1330.")
     if not 25 <= density <= 25_000:
         raise InputError(
             f"A density of {density:g} is not that of a solid in kg/m3. "
-            "Give it in kg/m3 whatever the --units, as in --density 1335."
+            "Give it in kg/m3 whatever the --units, as in --density 1330."
         )
     return density

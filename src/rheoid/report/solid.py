@@ -55,8 +55,9 @@ def _curve(result: SolidFit, index: int) -> Spec:
     def both(rows: Rows) -> tuple[list[float | None], list[float | None]]:
         """The two directions' stresses as one trace, with a gap between."""
         values = [*(row[0] for row in rows), None, *(row[1] for row in rows)]
-        stretches = [*curve.stretch, None, *curve.stretch] if rows else [None]
-        return stretches, [each and each / size for each in values]
+        return [*curve.stretch, None, *curve.stretch][: len(values)], [
+            each and each / size for each in values
+        ]
 
     traces = [points("measured", *both(curve.stress), GREY, 4)]
     for variant, law in enumerate(result.ranking):

@@ -54,12 +54,15 @@ class Scales:
         head = dict(
             zip(learned.SCALES, (middle, half, max(*reaches, 1e-3), min(rates) / 3), strict=True)
         )
-        return cls(head, *np.exp(np.log(np.maximum([moduli, rates], 1e-30)).mean(1)))
+        return cls(
+            {name: float(each) for name, each in head.items()},
+            *np.exp(np.log(np.maximum([moduli, rates], 1e-30)).mean(1)),
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Arm:
-    """An arm at `point`. Its network stays out of the fit, and has no effect, until it is `awake`."""
+    """An arm at `point`. Its network is not fitted, and has no effect, until it is `awake`."""
 
     kind: str
     point: Array

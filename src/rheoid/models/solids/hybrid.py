@@ -173,4 +173,4 @@ def _network(name: str, ranges: Any, weights: Any) -> Array:
     return packed
 
 
-HYBRID = Law("hybrid", "Hybrid", update, pack, lambda c: STATES)
+HYBRID = Law("hybrid", "hybrid", update, pack, lambda c: STATES)

@@ -1,9 +1,9 @@
 """Arms in parallel, each with a learned convex energy and a learned positive rate of flow.
 
 An arm's energy is G/2 (q + the sum of a ramp(s (q - q0))^3 / 3s), where q is tr b - 3 over its
-largest value in the data. A `spring` never flows, and adds a term in tr b^-1. A `bond` arm flows at a
-rate set by temperature, its own strain and the rate of deformation. In a `network` arm a small neural
-network scales that rate, by temperature and by the arm's and the whole material's stretch.
+largest value in the data. A `spring` never flows, and adds a term in tr b^-1. A `bond` arm flows at
+a rate set by temperature, its own strain and the rate of deformation. In a `network` arm a small
+neural network scales that rate, by temperature and by the arm's and the whole material's stretch.
 """
 
 import math
@@ -177,4 +177,4 @@ def _arm(kind: str, **given: Any) -> Array:
     return np.concatenate(row)
 
 
-LEARNED = Law("learned", "Learned", update, pack, lambda c: 7 + 8 * int(c[6]))
+LEARNED = Law("learned", "learned", update, pack, lambda c: 7 + 8 * int(c[6]))

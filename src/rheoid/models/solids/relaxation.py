@@ -1,9 +1,9 @@
 """One implicit step of a Maxwell arm at finite strain, in closed form.
 
-The arm's spring feels b = F V^-1 F^T, where V is what has flowed. Over a step in which it relaxes by
-an `amount`, the time over the relaxation time, V becomes V + amount C, scaled to unit determinant
-(Shutov, Landgraf and Ihlemann, Comput. Methods Appl. Mech. Eng. 265, 213, 2013). That lowers tr b for
-any amount above zero, so an energy that rises with tr b can only be dissipated.
+The arm's spring feels b = F V^-1 F^T, where V is what has flowed. Over a step in which it relaxes
+by an `amount`, the time over the relaxation time, V becomes V + amount C, scaled to unit
+determinant (Shutov, Landgraf and Ihlemann, Comput. Methods Appl. Mech. Eng. 265, 213, 2013). That
+lowers tr b for any amount above zero, so an energy that rises with tr b can only be dissipated.
 
 `first` and `second` are tr b and tr b^-1 before the arm relaxes.
 """

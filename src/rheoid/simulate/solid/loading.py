@@ -90,8 +90,8 @@ def _solve(
     solved, on = np.zeros(len(strains), bool), np.arange(len(strains))
     for _ in range(ITERATIONS):
         tried = strains[on, None] + NUDGE * np.eye(3, 2, -1)
-        thrice = (each[on].repeat(3, 0) for each in (now[:, 1], lapse, states))
-        stress, state = advance(solid, sheets(tried).reshape(-1, 3, 3), *thrice, plane=True)  # type: ignore[call-arg]
+        warm, long, before = (each[on].repeat(3, 0) for each in (now[:, 1], lapse, states))
+        stress, state = advance(solid, sheets(tried).reshape(-1, 3, 3), warm, long, before, True)
         stress = stress[:, :2].reshape(-1, 3, 2)
         load = np.where(controls == NOMINAL, stress / np.exp(tried), stress)
         misses = (load - imposed[on, None]) / scales[on, None, None] * free

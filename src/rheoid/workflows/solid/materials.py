@@ -7,7 +7,7 @@ from rheoid.results import Material
 from rheoid.results.solid import SolidMaterial
 
 Source = SolidMaterial | Material | str | Path
-PET_DENSITY = 1335.0  # amorphous
+PET_DENSITY = 1330.0  # as in the PET paper
 
 
 def solid_material(source: Source) -> SolidMaterial:

@@ -119,7 +119,12 @@ def _judged(
         verdict += ", but it fails some trials of stability. Do not use it in a solver."
     else:
         verdict += ", and it passed every trial of stability."
-    material = {"law": name, "constants": whole.constants, "density": density, "verdict": verdict}
+    material: dict[str, Any] = {
+        "law": name,
+        "constants": whole.constants,
+        "density": density,
+        "verdict": verdict,
+    }
     material |= {"coverage": coverage, "adequate": held_out.mre <= ADEQUATE and stability.sound}
     return RankedLaw(
         law=name,

@@ -48,7 +48,7 @@ def errors(test: Stretch, model: Array) -> Errors:
     misses = model - data
     return Errors(
         mre=np.mean(abs(misses[counted] / data[counted])),
-        mse=np.nanmean(misses**2),
+        mse=float(np.nanmean(misses**2)),
         nominal_rmse=np.sqrt(np.nanmean((misses / stretches) ** 2)),
     )
 
