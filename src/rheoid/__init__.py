@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rheoid.workflows.laos import laos
     from rheoid.workflows.monitoring.run import monitor
     from rheoid.workflows.reproduction import reproduce
+    from rheoid.workflows.solid.materials import solid_material
     from rheoid.workflows.solid.run import fit_solid
 
 _HOMES = {
@@ -46,6 +47,7 @@ _HOMES = {
     "results.reproduction": ["Reproduction"],
     "results.solid": ["SolidMaterial"],
     "results.solid_fit": ["SolidFit"],
+    "workflows.solid.materials": ["solid_material"],
     "workflows.solid.run": ["fit_solid"],
     "workflows.channels": ["channels"],
     "workflows.design": ["design"],
@@ -92,6 +94,7 @@ __all__ = [
     "reproduce",
     "save",
     "simulate",
+    "solid_material",
     "train",
 ]
 

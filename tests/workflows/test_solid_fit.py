@@ -7,6 +7,7 @@ import pytest
 import rheoid
 from rheoid import InputError, simulate
 from rheoid.models.solids.buckley import PET
+from rheoid.results.solid import Coverage
 from rheoid.workflows.solid.selection import folds_of
 from rheoid.workflows.tables import csv_text
 
@@ -65,21 +66,37 @@ def test_the_command_fits_validates_and_simulates(tmp_path, command):
     assert float(last["stretch_1"]) > 1 and "temperature 130 °C, against 95 to 105" in err
 
 
-def test_curves_of_one_blow_are_held_out_together():
-    def curve(file, kelvin):
-        ramp, source = np.array([1.0, 2, 3]), rheoid.measurements.Source(file)
-        return rheoid.Stretch(
-            time=ramp,
-            stretch_1=ramp,
-            stretch_2=ramp,
-            stress_1=ramp,
-            temperature=kelvin,
-            source=source,
-        )
+def test_repeats_and_the_curves_of_one_blow_are_held_out_together():
+    def curve(kelvin, rate):
+        ramp = np.array([1.0, 2, 3])
+        sides = {"stretch_1": ramp, "stretch_2": ramp, "stress_1": ramp}
+        return rheoid.Stretch(time=ramp / rate, temperature=kelvin, **sides)
 
-    folds = folds_of([curve("a", 370 + i // 20) for i in range(60)], None, ())
-    assert folds == [0] * 20 + [1] * 20 + [2] * 20
-    assert folds_of([curve("a", 370)] * 3, None, ()) == [0, 1, 2]
+    blows = [curve(370 + i // 20, 1.3**i) for i in range(60)]
+    assert folds_of(blows, None, ()) == [0] * 20 + [1] * 20 + [2] * 20
+    assert folds_of([curve(370, rate) for rate in (1, 4, 1.02, 16)], None, ()) == [0, 1, 0, 2]
+    with pytest.raises(InputError, match="its repeats"):
+        folds_of([curve(370, 1), curve(370.5, 1.03)], None, ())
+
+
+def test_a_curve_in_the_wrong_unit_spoils_the_verdict():
+    columns = table([(95, rate, share) for rate in (1, 2, 4, 8) for share in (0, 0.5, 1)])
+    columns["stress_1 [MPa]"][-60:] = np.multiply(columns["stress_1 [MPa]"][-60:], 30)
+    columns["stress_2 [MPa]"][-60:] = np.multiply(columns["stress_2 [MPa]"][-60:], 30)
+    result = rheoid.fit_solid(columns, laws="buckley", hold_out="95 2 ")
+    assert not result.adequate and "95 8 1" in result.verdict
+
+
+def test_a_jolt_or_a_long_hold_is_outside_the_data():
+    time = np.linspace(0, 2, 30)
+    seen = Coverage.of([simulate.stretch(PET, time, 370, stretch_1=1 + time)])
+    for clock, stretch, name in [
+        ([0, 0.8, 0.8001, 2], [1, 1.8, 2.2, 3], "peak rate"),
+        ([0, 2, 500], [1, 3, 3], "duration"),
+        ([0, 0.4], [1, 0.6], "biaxiality 1"),
+    ]:
+        assert name in seen.caution(simulate.stretch(PET, clock, 370, stretch_1=stretch))
+    assert not seen.caution(simulate.stretch(PET, [0, 1], 370, stretch_1=[1, 2]))
 
 
 def test_bad_curves_each_get_their_message():

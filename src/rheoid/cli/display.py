@@ -15,7 +15,7 @@ from rich.table import Table
 if TYPE_CHECKING:
     from rheoid.results import Estimate, Identification
 
-NOTES = 8
+NOTES = 4
 COLOURS = {"recommended": "green", "tie": "yellow", "linear": "yellow", "inadequate": "red"}
 
 

@@ -92,8 +92,6 @@ def _stretch(material: Path, path: Path, columns: list[str]) -> None:
     stored = solid_material(material)
     table, cautions, failed = simulate_paths(stored, path, columns)
     sys.stdout.write(csv_text(table))
-    if stored.adequate is False:
-        cautions.insert(0, f"this material is not to be trusted. {stored.verdict}")
     for message in cautions[:20]:
         print(f"rheoid: {message}", file=sys.stderr)
     if failed:

@@ -69,7 +69,15 @@ def _show(result: "SolidFit", paths: Sequence[Path]) -> None:
         screen.say(note.message, "note: ", "dim")
     if more := len(result.notes[NOTES:]):
         screen.say(f"{more} more are in the report.", "note: ", "dim")
-    heads = "law", "error, held out", "fitted", "MSE (MPa^2)", "NaN", "dissipation < 0", "stalled"
+    heads = (
+        "law",
+        "error, held out",
+        "fitted",
+        "held-out MSE (MPa^2)",
+        "NaN",
+        "dissipation < 0",
+        "stalled",
+    )
     table = Table(*heads, box=None, pad_edge=False)
     for each in result.ranking:
         trials = each.stability

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from rheoid.measurements import ZERO_CELSIUS
+from rheoid.measurements import ZERO_CELSIUS, Array
 from rheoid.results.stored import Stored
 
 if TYPE_CHECKING:
@@ -16,18 +16,21 @@ Span = tuple[float, float]
 _SLACK = {
     "temperature": (1, 1),
     "rate": (1.3, 0),
+    "peak_rate": (2, 0),
+    "duration": (2, 0),
     "stretch": (1.03, 0),
     "area": (1.05, 0),
     "biaxiality": (1, 0.1),
 }
+_UNITS = {"temperature": " °C", "rate": "/s", "peak_rate": "/s", "duration": " s"}
 
 
 class Coverage(Stored):
-    """What the data spans.
+    """What the data spans, by its principal stretches, so that compression counts as stretching.
 
-    `stretch` is of the largest in-plane stretch and `area` of the two's product. `rate` is of each
-    curve's typical largest nominal rate, in 1/s. `biaxiality` is the smaller in-plane true strain
-    over the larger: -0.5 for uniaxial, 0 for constant width and 1 for equibiaxial.
+    `stretch` is the largest and `area` its product with the middle one. `biaxiality` is the middle
+    true strain over the largest: -0.5 for uniaxial, 0 for constant width and 1 for equibiaxial.
+    `rate` is each curve's mean nominal rate of loading, and `peak_rate` its fastest true rate.
     """
 
     temperature: Span
@@ -36,6 +39,8 @@ class Coverage(Stored):
     area: Span
     biaxiality: Span
     unloading: bool
+    peak_rate: Span = 0, 1e300
+    duration: Span = 0, 1e300
 
     @classmethod
     def of(cls, paths: Sequence[Any]) -> Self:
@@ -43,27 +48,14 @@ class Coverage(Stored):
         found: dict[str, list[float]] = {name: [] for name in _SLACK}
         unloading = False
         for path in paths:
-            columns = (
-                np.reshape(each, (-1, np.shape(path.time)[-1]))
-                for each in (path.time, path.stretch_1, path.stretch_2)
-            )
             found["temperature"] += [np.min(path.temperature), np.max(path.temperature)]
-            for time, *stretches in zip(*columns, strict=True):
-                reached = np.isfinite(stretches[0])
-                less, more = np.sort(np.c_[[1, 1], np.array(stretches)[:, reached]], axis=0)
-                peak = more.argmax()
-                found["stretch"] += [1, more[peak]]
-                found["area"] += [(less * more).min(), (less * more).max()]
-                unloading |= bool(np.any(np.maximum.accumulate(more) > 1.05 * more))
-                if more[peak] > 1.02:
-                    found["biaxiality"].append(np.log(less[peak]) / np.log(more[peak]))
-                    # Over the middle of the stretching, so that a pause at either end is left out.
-                    start, end = np.interp(
-                        [0.1, 0.9],
-                        np.maximum.accumulate(more[1:] - 1) / (more[peak] - 1),
-                        time[reached],
-                    )
-                    found["rate"].append(0.8 * (more[peak] - 1) / max(end - start, 1e-12))
+            columns = np.array([path.time, path.stretch_1, path.stretch_2])
+            for rows in np.moveaxis(columns.reshape(3, -1, columns.shape[-1]), 1, 0):
+                time, first, second = np.c_[[rows[0, 0], 1, 1], rows[:, np.isfinite(rows[1])]]
+                _, middle, most = np.sort([first, second, 1 / (first * second)], axis=0)
+                unloading |= bool(np.any(np.maximum.accumulate(most) > 1.05 * most))
+                for name, values in _spans(time, middle, most).items():
+                    found[name] += values
         spans = {name: (min(each, default=0), max(each, default=0)) for name, each in found.items()}
         return cls.model_validate(spans | {"unloading": unloading})
 
@@ -72,17 +64,34 @@ class Coverage(Stored):
         asked, beyond = self.of([path]), []
         for name, (factor, margin) in _SLACK.items():
             (least, most), (low, high) = getattr(asked, name), getattr(self, name)
-            moved = asked.stretch[1] > 1.02 or name == "temperature"
-            for value in (least,) * (least < low / factor - margin) + (most,) * (
-                most > high * factor + margin
-            ):
-                shift, unit = (
-                    (ZERO_CELSIUS, " °C") if name == "temperature" else (0, "/s" * (name == "rate"))
+            shift = ZERO_CELSIUS if name == "temperature" else 0
+            value = least if least < low / factor - margin else most
+            if asked.rate[1] and not low / factor - margin <= value <= high * factor + margin:
+                beyond.append(
+                    f"{name.replace('_', ' ')} {value - shift:.3g}{_UNITS.get(name, '')}, "
+                    f"against {low - shift:.3g} to {high - shift:.3g}"
                 )
-                span = f"{low - shift:.3g} to {high - shift:.3g}"
-                beyond += [f"{name} {value - shift:.3g}{unit}, against {span}"] * moved
         beyond += ["unloading"] * (asked.unloading and not self.unloading)
         return f"The path goes beyond the material's data: {'; '.join(beyond)}." if beyond else ""
+
+
+def _spans(time: Array, middle: Array, most: Array) -> dict[str, list[float]]:
+    peak = most.argmax()
+    spans = {"stretch": [1, most[peak]], "area": [1, (middle * most).max()]}
+    if most[peak] < 1.001:
+        return spans
+    # Over the middle of the stretching, so that a pause at either end is left out.
+    start, end = np.interp([0.1, 0.9], np.maximum.accumulate(most - 1) / (most[peak] - 1), time)
+    # Over fortieths of the way, so that jitter is not taken for speed.
+    travelled = np.r_[0, np.cumsum(abs(np.diff(np.log(most))))]
+    marks = np.linspace(0, travelled[-1], 41)
+    moves, lapses = (np.diff(np.interp(marks, travelled, each)) for each in (np.log(most), time))
+    return spans | {
+        "rate": [0.8 * (most[peak] - 1) / max(end - start, 1e-12)],
+        "peak_rate": [0, np.max(abs(moves) / np.maximum(lapses, 1e-12))],
+        "duration": [0, np.ptp(time)],
+        "biaxiality": [np.log(middle[peak]) / np.log(most[peak])],
+    }
 
 
 class SolidMaterial(Stored):

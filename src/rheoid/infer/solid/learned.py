@@ -27,7 +27,7 @@ class Fitted(NamedTuple):
     arms: list[Arm]
 
 
-def fit_learned(tests: Sequence[Stretch], seed: int, most_arms: int = MOST_ARMS) -> Solid:
+def fit_learned(tests: Sequence[Stretch], seed: int) -> Solid:
     rng, scales = np.random.default_rng(seed), Scales.of(tests)
     some = spread_of(tests, SEARCHED, rng)
     coarse, medium = _Fit(Curves(some, COARSE), scales), _Fit(Curves(some, MEDIUM), scales)
@@ -42,7 +42,7 @@ def fit_learned(tests: Sequence[Stretch], seed: int, most_arms: int = MOST_ARMS)
     tried = sorted((coarse.descend(start(), 20) for _ in range(STARTS)), key=lambda f: f.cost)
     woken = (coarse.descend(_woken(each.arms), 25) for each in tried[:2])
     best = medium.descend(min(woken, key=lambda f: f.cost).arms, 25)
-    while len(best.arms) < most_arms:
+    while len(best.arms) < MOST_ARMS:
         extra = Arm.drawn("network", rng, modulus=-2, rate=rng.uniform(-2, 2))
         grown = medium.descend(_woken([*best.arms, extra]), 30)
         if grown.cost > best.cost - WORTH_AN_ARM:

@@ -15,7 +15,7 @@ from rheoid.simulate.solid.engine import march
 from rheoid.simulate.solid.loading import FURTHEST, NOMINAL, STRETCH, TRUE, follow, sheets
 
 STEP = 0.004
-KELVIN = 100, 1000
+KELVIN = 150, 1000
 MOST_STEPS = 5_000_000
 _CONTROLS = {"stretch": STRETCH, "stress": TRUE, "nominal_stress": NOMINAL}
 _CAUSES = {Status.UNBOUNDED: "it flows without bound", Status.STALLED: "it cannot carry the load"}
@@ -57,6 +57,8 @@ def stretch(
     or nothing to leave it free. Values change linearly between times, and leading axes are a batch
     of paths. No step is a true strain of more than `step`.
     """
+    if not (isinstance(material, Solid) or hasattr(material, "solid")):
+        raise InputError("Give a solid, such as rheoid.solid_material('material.json').")
     solid = material if isinstance(material, Solid) else material.solid()
     controls, histories = _checked(time, temperature, imposed, step)
     flat = histories.reshape(-1, *histories.shape[-2:])
@@ -68,7 +70,9 @@ def stretch(
     given = histories[..., 0], histories[..., 1], np.exp(first), np.exp(second)
     response = Stretched(*given, *rest, status=status.reshape(histories.shape[:-2]))  # type: ignore[misc]
     coverage = getattr(material, "coverage", None)
-    for message in filter(None, [response.failure, coverage and coverage.caution(response)]):
+    doubted = getattr(material, "adequate", None) is False
+    said = [f"This material is not to be trusted. {material.verdict}" if doubted else ""]
+    for message in filter(None, [*said, response.failure, coverage and coverage.caution(response)]):
         warnings.warn(message, SimulationWarning, stacklevel=2)
     return response
 

@@ -4,19 +4,30 @@ from pathlib import Path
 
 from rheoid.errors import InputError
 from rheoid.results import Material
-from rheoid.results.solid import SolidMaterial
+from rheoid.results.solid import Coverage, SolidMaterial
 
 Source = SolidMaterial | Material | str | Path
 PET_DENSITY = 1330.0  # as in the PET paper
+PET_COVERAGE = Coverage(
+    temperature=(358.15, 388.15),
+    rate=(1, 100),
+    stretch=(1, 4),
+    area=(1, 14),
+    biaxiality=(-0.5, 1),
+    unloading=False,
+)
 
 
 def solid_material(source: Source) -> SolidMaterial:
+    """The solid in a material.json, or "pet" for the Buckley model with PET's constants."""
     if isinstance(source, SolidMaterial):
         return source
     if str(source).lower() == "pet" and not Path(str(source)).is_file():
         from rheoid.models.solids.buckley import PET
 
-        return SolidMaterial(law="buckley", constants=dict(PET.constants), density=PET_DENSITY)
+        return SolidMaterial(
+            law="buckley", constants=dict(PET.constants), density=PET_DENSITY, coverage=PET_COVERAGE
+        )
     if isinstance(source, Material) or _is_fluid(source):
         place = "This" if isinstance(source, Material) else f"{source}: this"
         raise InputError(

@@ -21,7 +21,7 @@ from rheoid.workflows.solid.scoring import errors, mean_of, predicted, trained
 from rheoid.workflows.solid.selection import folds_of, usable
 
 ADEQUATE = 0.15  # the mean relative error on held-out tests
-POOR = 0.3  # that of one test
+POOR, MISSED = 0.3, 0.5  # that of one test: worth a warning, and too much for one trained on
 SHOWN = 80  # points of a curve
 TRIALS = 1000
 
@@ -113,24 +113,28 @@ def _judged(
     held_out = mean_of([fit.held_out for fit in each if fit.held_out])
     stability = Stability(**try_to_break(whole, tests, TRIALS, seed)._asdict())
     verdict = f"The {law.title} law predicts held-out tests within {held_out.mre:.1%} on average"
+    fitted, (worst, where) = (
+        mean_of([f.fitted for f in each]),
+        max((fit.fitted.mre, test.name) for fit, test in zip(each, tests, strict=True)),
+    )
+    fault = ""
     if held_out.mre > ADEQUATE:
-        verdict += f", and {ADEQUATE:.0%} is the most that is accepted. Do not use it for design."
+        fault = f", and {ADEQUATE:.0%} is the most that is accepted. Do not use it for design."
+    elif worst > MISSED or fitted.mre > ADEQUATE:
+        fault = (
+            f", but it misses its own curves by {fitted.mre:.0%}, and {where} by {worst:.0%}. "
+            "Check that curve and its units before using the law."
+        )
     elif not stability.sound:
-        verdict += ", but it fails some trials of stability. Do not use it in a solver."
-    else:
-        verdict += ", and it passed every trial of stability."
-    material: dict[str, Any] = {
-        "law": name,
-        "constants": whole.constants,
-        "density": density,
-        "verdict": verdict,
-    }
-    material |= {"coverage": coverage, "adequate": held_out.mre <= ADEQUATE and stability.sound}
+        fault = ", but it fails some trials of stability. Do not use it in a solver."
+    verdict += fault or ", and it passed every trial of stability."
+    material: dict[str, Any] = {"law": name, "constants": whole.constants, "density": density}
+    material |= {"coverage": coverage, "adequate": not fault, "verdict": verdict}
     return RankedLaw(
         law=name,
         title=law.title,
         held_out=held_out,
-        fitted=mean_of([fit.fitted for fit in each]),
+        fitted=fitted,
         stability=stability,
         curves=each,
         material=SolidMaterial.model_validate(material),
@@ -139,10 +143,10 @@ def _judged(
 
 def _cautions(best: RankedLaw, tests: Sequence[Stretch], coverage: Coverage) -> Iterator[Note]:
     pairs = zip(best.curves, tests, strict=True)
-    poor = sorted((fit.held_out.mre, test.name) for fit, test in pairs if fit.held_out)
+    poor = sorted(((fit.held_out or fit.fitted).mre, test.name) for fit, test in pairs)
     for error, name in [each for each in poor if each[0] > POOR][:-6:-1]:
         message = "Either nothing else in the data is like it, or it disagrees with the rest."
-        yield Note("poor_curve", f"{name} is missed by {error:.0%} when held out. {message}")
+        yield Note("poor_curve", f"{name} is missed by {error:.0%}. {message}")
     unknown = {
         "temperature": np.ptp(coverage.temperature) < 2,
         "rate": coverage.rate[1] < 1.5 * coverage.rate[0],

@@ -1,17 +1,19 @@
 """Which curves are fitted, and which are held out together."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import ZERO_CELSIUS, Measurement, Note, Stretch
+from rheoid.measurements import ZERO_CELSIUS, Array, Measurement, Note, Stretch
+from rheoid.results.solid import Coverage
 from rheoid.simulate.solid.stretching import KELVIN
 from rheoid.workflows.inputs import file_names
 
 ROOM = ZERO_CELSIUS + 23
-MOST_CURVES = 20_000
+MOST_CURVES = 5000
 ONE_AT_A_TIME = 12  # tests, up to which each is a fold
 FOLDS = 4
 MANY = 16  # curves from one file at one temperature, beyond which they are taken for one test
@@ -47,7 +49,7 @@ def usable(records: Sequence[Measurement]) -> tuple[list[Stretch], list[Note]]:
                 "Check whether it is in Celsius or kelvin."
             )
         strain = np.log(each.stretch_1)
-        if abs(strain).max() < 1e-3 or strain @ each.stress_1 <= 0:
+        if abs(strain).max() < 3e-3 or strain @ each.stress_1 <= 0:
             raise InputError(
                 f"{each.name}: the stress does not follow the stretch. Check the columns and their "
                 "signs, or leave the curve out with --select."
@@ -57,23 +59,45 @@ def usable(records: Sequence[Measurement]) -> tuple[list[Stretch], list[Note]]:
 
 def folds_of(tests: Sequence[Stretch], count: int | None, named: Sequence[str]) -> list[int | None]:
     """Each curve's fold, or None if it is never held out."""
-    if named:
-        held = [any(part.lower() in each.name.lower() for part in named) for each in tests]
-        if all(held) or not any(held):
+    groups = _groups(tests)
+    if not (size := max(groups) + 1) > 1:
+        raise InputError(
+            f"{file_names(tests)}: the curves are all of one test or its repeats, which leaves "
+            "nothing to check a law on. Add a test at another rate or temperature."
+        )
+    if not named:
+        if count is not None and not 2 <= count <= size:
+            raise InputError(f"--folds is {count}. Give from 2 to the number of tests, {size}.")
+        count = count or (size if size <= ONE_AT_A_TIME and len(tests) <= MANY * 3 else FOLDS)
+        return [group % count for group in groups]
+    held = set()
+    for part in named:
+        found = {g for g, t in zip(groups, tests, strict=True) if part.lower() in t.name.lower()}
+        held |= found
+        if not found or len(held) == size:
             raise InputError(
-                f"--hold-out matches {sum(held)} of {len(tests)} curves. Give part of the name of "
-                f"some, such as '{tests[0].name}'."
+                f"--hold-out {part}: this holds out {'every' if found else 'no'} test. Give part "
+                f"of the name of some curves, such as '{tests[0].name}'."
             )
-        return [0 if each else None for each in held]
-    # Neighbouring points of one blow are near copies, and would flatter any law.
-    keys: list[object] = [(each.source.file, round(each.temperature or 0)) for each in tests]
-    sizes = {key: keys.count(key) for key in dict.fromkeys(keys)}
-    if len(sizes) < 2:
-        sizes = dict.fromkeys(sizes, 0)
-    keys = [key if sizes[key] > MANY else index for index, key in enumerate(keys)]
-    order = {key: place for place, key in enumerate(dict.fromkeys(keys))}
-    if count is not None and not 2 <= count <= len(order):
-        raise InputError(f"--folds is {count}. Give from 2 to the number of tests, {len(order)}.")
-    small = len(tests) <= ONE_AT_A_TIME
-    count = count or (len(order) if small else min(FOLDS, len(order)))
-    return [order[key] % count for key in keys]
+    return [0 if group in held else None for group in groups]
+
+
+def _groups(tests: Sequence[Stretch]) -> list[int]:
+    """Curves that would flatter a law if they were split: repeats, and the points of one blow."""
+    places = [(each.source.file, round(each.temperature or 0)) for each in tests]
+    sizes = Counter(places)
+    firsts: dict[object, Array] = {}
+    keys: list[object] = []
+    for index, (test, place) in enumerate(zip(tests, places, strict=True)):
+        if sizes[place] > MANY and len(sizes) > 1:
+            keys.append(place)
+            continue
+        own = Coverage.of([test])
+        mark = np.array(
+            [own.temperature[0] / 2, own.biaxiality[0] / 0.1, np.log(own.rate[0]) / 0.15]
+        )
+        mark = np.r_[mark, np.log(np.log(own.stretch[1])) / 0.08]
+        keys.append(next((k for k, other in firsts.items() if all(abs(mark - other) < 1)), index))
+        firsts.setdefault(keys[-1], mark)
+    order = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    return [order[key] for key in keys]
