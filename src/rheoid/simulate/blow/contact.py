@@ -1,0 +1,84 @@
+"""A rigid tool that pushes on the wall's nodes, with Coulomb friction."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rheoid.measurements import Array
+from rheoid.simulate.blow.process import Mould, Rod
+
+STIFFNESS = 1e11  # Pa/m: 3 MPa sinks the wall in by 0.04 mm
+ONSET = 2e-5  # m, over which that stiffness builds up
+CREEP = 2e-3  # m/s, under which sliding counts as sticking
+
+# For points at a time: the distance from the tool, the way out, and the tool's curvature.
+Distance = Callable[[Array, float], tuple[Array, Array, Array]]
+
+
+def from_rod(rod: Rod) -> Distance:
+    def distance(points: Array, time: float) -> tuple[Array, Array, Array]:
+        apart = points - [0, rod.tip(time) + rod.radius]
+        apart[:, 1] = np.minimum(apart[:, 1], 0)
+        length = np.maximum(np.hypot(*apart.T), 1e-9)
+        return length - rod.radius, apart / length[:, None], (apart[:, 1] < 0) / length
+
+    return distance
+
+
+def from_mould(mould: Mould) -> Distance:
+    starts, sides = mould.contour[:-1], np.diff(mould.contour, axis=0)
+    squares = (sides**2).sum(1)
+    inward = sides[:, ::-1] * [-1, 1] / np.sqrt(squares)[:, None]
+    corners = np.vstack([inward[:1], inward[1:] + inward[:-1], inward[-1:]])
+
+    def distance(points: Array, time: float) -> tuple[Array, Array, Array]:
+        apart = points[:, None] - starts
+        along = (np.einsum("psk,sk->ps", apart, sides) / squares).clip(0, 1)
+        apart -= along[..., None] * sides
+        rows, side = np.arange(len(points)), np.einsum("psk,psk->ps", apart, apart).argmin(1)
+        apart, along = apart[rows, side], along[rows, side]
+        cornered = along % 1 == 0
+        facing = np.where(cornered[:, None], corners[side + along.astype(int)], inward[side])
+        length = np.maximum(np.hypot(*apart.T), 1e-12) * np.where(
+            (apart * facing).sum(1) < 0, -1, 1
+        )
+        way = np.where(cornered[:, None], apart / length[:, None], inward[side])
+        return length, way, cornered / np.maximum(length, ONSET)
+
+    return distance
+
+
+class Contact:
+    """The wall's thickness and area, and the grip, are those at the start of a step."""
+
+    def __init__(self, distance: Distance, friction: float, tip: Callable[[float], float]) -> None:
+        self._distance, self._friction, self._tip = distance, friction, tip
+
+    def settle(
+        self, nodes: Array, time: float, clearances: Array, areas: Array, loads: Array
+    ) -> None:
+        """Begin a step from here, with these normal `loads`."""
+        self._nodes, self._time, self._clearances, self._areas = nodes, time, clearances, areas
+        self._grips = self._friction * loads
+        self._along = self._distance(nodes, time)[1][:, ::-1] * [1, -1]
+
+    def push(self, nodes: Array, time: float) -> tuple[Array, Array, Array]:
+        """Forces[node, 2] on the wall, their stiffness[node, 2, 2], and the normal loads."""
+        length, way, curvature = self._distance(nodes, time)
+        depth = np.maximum(self._clearances - length, 0)
+        share = np.minimum(depth / ONSET, 1)
+        loads = STIFFNESS * self._areas * share * (depth - share * ONSET / 2)
+        moved = nodes - self._nodes - [0, self._tip(time) - self._tip(self._time)]
+        slip, creep = (moved * self._along).sum(1), CREEP * (time - self._time) + ONSET / 10
+        size = np.hypot(slip, creep)
+        forces = loads[:, None] * way - (self._grips * slip / size)[:, None] * self._along
+        across = way[:, ::-1] * [1, -1]
+        # Between the tangent and the secant, which keeps Newton's method from swinging across zero.
+        drag = self._grips / size * (0.3 + 0.7 * (creep / size) ** 2)
+        parts = (
+            (STIFFNESS * self._areas * share, way),
+            (-loads * curvature, across),
+            (drag, self._along),
+        )
+        stiffness = sum(k[:, None, None] * v[:, :, None] * v[:, None] for k, v in parts)
+        return forces, np.asarray(stiffness), loads

@@ -1,0 +1,87 @@
+"""What is blown, and how. SI units; z runs up the axis, from the tip to the neck."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rheoid.measurements import Array
+
+ATMOSPHERE = 101_325.0
+GAS = 287.05  # J/(kg K), of air
+CHOKED = 0.528  # the ratio of absolute pressures under which a nozzle's flow is fixed
+HEATS = 1.4
+
+
+@dataclass(frozen=True, eq=False)
+class Wall:
+    """The (r, z) of the `inner` and `outer` surfaces[node], from the tip to the neck.
+
+    `temperatures` are the elements'. The neck is clamped, or if `sliding` is a plane of symmetry.
+    A wall that does not start on the axis is closed there by a flat lid, which it slides along.
+    """
+
+    inner: Array
+    outer: Array
+    temperatures: Array
+    density: float = 1330.0
+    sliding: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Rod:
+    """A round-ended rod on the axis. Its tip is at `start`, less the travel at each of `times`."""
+
+    radius: float
+    start: float
+    times: Array
+    travel: Array
+    friction: float = 0.2
+
+    def tip(self, time: float) -> float:
+        return self.start - float(np.interp(time, self.times, self.travel))
+
+
+@dataclass(frozen=True, eq=False)
+class Mould:
+    """The (r, z) of its `contour`[point], from the axis at the base up to the neck."""
+
+    contour: Array
+    friction: float = 1.0
+
+
+@dataclass(frozen=True)
+class Supply:
+    """Air from time `start`, at this gauge `pressure`, through a nozzle of this choked `flow`."""
+
+    start: float
+    pressure: float
+    flow: float
+
+    def rate(self, pressure: float) -> float:
+        """The mass flow into a cavity at this gauge pressure. It reverses above the supply's."""
+        ratio = (pressure + ATMOSPHERE) / (self.pressure + ATMOSPHERE)
+        low = max(min(ratio, 1 / max(ratio, 1e-9)), CHOKED)
+        share = _nozzle(low) / _nozzle(CHOKED)
+        # The root is rounded off near equal pressures, where its slope would be infinite.
+        return float(self.flow * np.sign(1 - ratio) * share / np.sqrt(share + 1e-3 * (1 - share)))
+
+
+def _nozzle(ratio: float) -> float:
+    return ratio ** (2 / HEATS) - ratio ** (1 + 1 / HEATS)
+
+
+@dataclass(frozen=True, eq=False)
+class Process:
+    """Each of `supplies` takes over from the one before. The air is an isothermal ideal gas.
+
+    No time step strains the wall by much more than `step`.
+    """
+
+    wall: Wall
+    supplies: tuple[Supply, ...]
+    duration: float
+    dead_volume: float = 0.0
+    air_temperature: float = 304.7
+    rod: Rod | None = None
+    mould: Mould | None = None
+    step: float = 0.03
