@@ -21,21 +21,22 @@ DEPTHS = (-0.5 / math.sqrt(3), 0.5 / math.sqrt(3), -0.5, 0.5, 0.0)
 def _lengths(x: Array, cell: int, last: int, ends: Array, volume: float, out: Array) -> None:
     """Each layer's meridional length, radius and offset. `x` is the (r, z) of the three nodes."""
     ar, az, br, bz = x[2] - x[0], x[3] - x[1], x[4] - x[2], x[5] - x[3]
-    a, b = math.sqrt(ar * ar + az * az), math.sqrt(br * br + bz * bz)
+    a = 0.0 if cell == 0 else math.sqrt(ar * ar + az * az)
+    b = 0.0 if cell == last else math.sqrt(br * br + bz * bz)
     ar, az = (ends[0], ends[1]) if cell == 0 else (ar / a, az / a)
     br, bz = (ends[2], ends[3]) if cell == last else (br / b, bz / b)
     bend = 4 * (ar * bz - az * br) / (1 + ar * br + az * bz) / (a + b)
     length, normal, other = (a, az, x[0]) if cell % 2 else (b, bz, x[4])
     radius = 0.75 * x[2] + 0.25 * other
     # The normal turns towards the node's, which matters next to the axis.
-    normal = (normal + (az + bz) / math.sqrt(2 + 2 * (ar * br + az * bz))) / 2
+    own = az if cell == 0 else bz if cell == last else (az + bz) / math.sqrt(2 + 2 * (ar * br + az * bz))
+    normal = (normal + own) / 2
     mean, product = bend + normal / radius, bend * normal / radius
+    # The offset that encloses a depth of volume, as a series, which no curvature makes singular.
+    second, third = mean * mean / 2 - product / 3, 5 * mean * (product / 6 - mean * mean / 8)
     for layer in range(len(out)):
         depth = DEPTHS[layer] * volume / (math.pi * radius * length)
-        offset = 2 * depth / (1 + math.sqrt(max(1 + 2 * mean * depth, 0.01)))
-        offset -= (
-            product * offset**3 / 3 / max((1 + bend * offset) * (1 + normal * offset / radius), 0.2)
-        )
+        offset = depth * (1 + depth * (-mean / 2 + depth * (second + depth * third)))
         out[layer, 0] = length * (1 + bend * offset)
         out[layer, 1] = radius + normal * offset
         out[layer, 2] = offset
