@@ -29,7 +29,13 @@ def _lengths(x: Array, cell: int, last: int, ends: Array, volume: float, out: Ar
     length, normal, other = (a, az, x[0]) if cell % 2 else (b, bz, x[4])
     radius = 0.75 * x[2] + 0.25 * other
     # The normal turns towards the node's, which matters next to the axis.
-    own = az if cell == 0 else bz if cell == last else (az + bz) / math.sqrt(2 + 2 * (ar * br + az * bz))
+    own = (
+        az
+        if cell == 0
+        else bz
+        if cell == last
+        else (az + bz) / math.sqrt(2 + 2 * (ar * br + az * bz))
+    )
     normal = (normal + own) / 2
     mean, product = bend + normal / radius, bend * normal / radius
     # The offset that encloses a depth of volume, as a series, which no curvature makes singular.

@@ -1,6 +1,7 @@
 """What is blown, and how. SI units; z runs up the axis, from the tip to the neck."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,7 +39,22 @@ class Rod:
     friction: float = 0.2
 
     def tip(self, time: float) -> float:
-        return self.start - float(np.interp(time, self.times, self.travel))
+        return self.start - float(np.interp(time, *self._smoothed))
+
+    @cached_property
+    def _smoothed(self) -> tuple[Array, Array]:
+        """A long table is a measurement, whose jitter would hammer the wall."""
+        if len(self.times) < 50:
+            return self.times, self.travel
+        from scipy.signal import savgol_filter
+
+        times = np.linspace(self.times[0], self.times[-1], len(self.times))
+        travel = savgol_filter(
+            np.interp(times, self.times, self.travel), len(times) // 50 * 2 + 3, 2
+        )
+        return times, travel - (travel[0] - self.travel[0]) * np.exp(
+            -np.arange(len(times)) * 50 / len(times)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,9 +63,16 @@ class Stepper:
         """The state at `time`, or None if it was not found."""
         lapse, largest = time - now.time, self.process.step
         nodes, pressure = now.nodes + lapse * now.velocities, now.pressure
+        if not abs(self._strains(nodes) - now.strains).max() < 3 * largest:
+            nodes = now.nodes.copy()
+        if (rod := self.process.rod) and now.loads[0].any():
+            # What lies on the rod goes with it, and draws the rest along.
+            first = np.flatnonzero(now.loads[0])[0]
+            lag = rod.tip(time) - rod.tip(now.time) - (nodes - now.nodes)[first, 1]
+            nodes[:, 1] += (
+                lag * np.linspace(1.2, 0, len(nodes)).clip(0, 1) * (first < len(nodes) / 6)
+            )
         strains = self._strains(nodes)
-        if not abs(strains - now.strains).max() < 3 * largest:
-            nodes, strains = now.nodes, now.strains
         last, share = np.inf, 1.0
         for _ in range(ITERATIONS):
             try:
@@ -75,7 +82,9 @@ class Stepper:
             size = np.nan_to_num(abs(self._strains(nodes + move) - strains).max(), nan=1)
             done = size < SETTLED * largest and abs(rise) < 1e-3 * (ATMOSPHERE + abs(pressure))
             # A correction that does not shrink is swinging about a yield point or a contact.
-            share = share / 2 if size > 0.9 * last else min(1.5 * share, 1)
+            if size > 10 * largest:
+                return None
+            share = max(share / 2, 0.2) if size > 0.9 * last else min(1.5 * share, 1)
             taken, last = 1 if done else min(share, largest / max(size, 1e-300)), size
             nodes, pressure = nodes + taken * move, pressure + taken * rise
             if not np.isfinite(strains := self._strains(nodes)).all():
