@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rheoid.readers import read
     from rheoid.report.saving import save
     from rheoid.results import Identification, Laos, Material
+    from rheoid.results.blow import Blow
     from rheoid.results.design import Design
     from rheoid.results.estimates import Estimates
     from rheoid.results.estimator import Estimator
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from rheoid.results.reproduction import Reproduction
     from rheoid.results.solid import SolidMaterial
     from rheoid.results.solid_fit import SolidFit
+    from rheoid.workflows.blow.run import blow, blow_sweep
     from rheoid.workflows.channels import channels
     from rheoid.workflows.design import design
     from rheoid.workflows.estimation.applying import estimate
@@ -40,6 +42,7 @@ _HOMES = {
     "readers": ["read"],
     "report.saving": ["save"],
     "results": ["Identification", "Laos", "Material"],
+    "results.blow": ["Blow"],
     "results.design": ["Design"],
     "results.estimates": ["Estimates"],
     "results.estimator": ["Estimator"],
@@ -49,6 +52,7 @@ _HOMES = {
     "results.solid_fit": ["SolidFit"],
     "workflows.solid.materials": ["solid_material"],
     "workflows.solid.run": ["fit_solid"],
+    "workflows.blow.run": ["blow", "blow_sweep"],
     "workflows.channels": ["channels"],
     "workflows.design": ["design"],
     "workflows.estimation.applying": ["estimate"],
@@ -60,6 +64,7 @@ _HOMES = {
     "workflows.reproduction": ["reproduce"],
 }
 __all__ = [
+    "Blow",
     "Design",
     "Estimates",
     "Estimator",
@@ -80,6 +85,8 @@ __all__ = [
     "Startup",
     "Stretch",
     "Waveform",
+    "blow",
+    "blow_sweep",
     "channels",
     "design",
     "estimate",

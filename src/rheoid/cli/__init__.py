@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from rheoid.cli.blow import blow
 from rheoid.cli.design import design
 from rheoid.cli.estimate import estimate
 from rheoid.cli.export import export
@@ -35,6 +36,7 @@ for command in (
     estimate,
     design,
     monitor,
+    blow,
     simulate,
     export,
     reproduce,

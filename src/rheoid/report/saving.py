@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rheoid.errors import InputError
 from rheoid.report import (
+    blow,
     design,
     estimates,
     identify,
@@ -15,6 +16,7 @@ from rheoid.report import (
     solid,
 )
 from rheoid.results import Identification, Laos
+from rheoid.results.blow import Blow
 from rheoid.results.design import Design
 from rheoid.results.estimates import Estimates
 from rheoid.results.estimator import Estimator
@@ -24,7 +26,8 @@ from rheoid.results.reproduction import Reproduction
 from rheoid.results.solid_fit import SolidFit
 
 Result = (
-    Design
+    Blow
+    | Design
     | Identification
     | Laos
     | Estimates
@@ -46,6 +49,8 @@ def save(result: Result, folder: str | Path, *, overwrite: bool = False) -> list
             files = _identification(result)
         case Laos():
             files = _laos(result)
+        case Blow():
+            files = blow.files(result)
         case Design():
             files = design.files(result)
         case Estimates():
@@ -56,6 +61,8 @@ def save(result: Result, folder: str | Path, *, overwrite: bool = False) -> list
             files = monitoring.files(result)
         case Reproduction():
             files = reproduction.files(result)
+        case [Blow(), *_]:
+            raise InputError("A sweep has several blows. Save each to its own folder.")
         case _:
             trained = [result] if isinstance(result, Estimator) else result
             files = {estimator_file(e.model): e.model_dump_json(indent=1) for e in trained}

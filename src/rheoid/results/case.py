@@ -18,9 +18,11 @@ class Preform(Stored):
     """A tube with a round tip, which tapers to its neck at z = 0; or any `profile`.
 
     Radii are the outer ones. `temperature_C` is one value, or a table of z and temperature.
+    It is the temperature `cooling_s` before the blow, when the preform left its heater.
     """
 
     temperature_C: float | Table
+    cooling_s: Time = 0
     profile: Table | None = None
     length_mm: Length | None = None
     radius_mm: Length | None = None

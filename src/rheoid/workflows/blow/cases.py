@@ -9,15 +9,9 @@ from pydantic import ValidationError
 
 from rheoid.errors import InputError
 from rheoid.results.case import Case
+from rheoid.workflows.blow.tables import COLUMNS
 
 CaseSource: TypeAlias = Case | Mapping[str, Any] | str | Path
-PATH_KEYS = (
-    "material",
-    "preform.profile",
-    "preform.temperature_C",
-    "rod.travel_table",
-    "mould.contour",
-)
 
 
 def load_case(source: CaseSource) -> Case:
@@ -39,7 +33,7 @@ def load_case(source: CaseSource) -> Case:
 def files_of(case: Case) -> dict[str, Path]:
     """The files that a case names, by their dotted keys."""
     found = {}
-    for key in PATH_KEYS:
+    for key in "material", *COLUMNS:
         value: Any = case
         for part in key.split("."):
             value = getattr(value, part, None)
@@ -79,7 +73,7 @@ def _checked(data: Mapping[str, Any], name: str) -> Case:
         for fault in error.errors():
             key = ".".join(map(str, fault["loc"]))
             # Each form that a table may take adds its own complaint.
-            table = next((each for each in PATH_KEYS[1:] if key.startswith(f"{each}.")), None)
+            table = next((each for each in COLUMNS if key.startswith(f"{each}.")), None)
             if table:
                 faults[table] = "should be a CSV file's path, or rows of numbers"
             elif fault["type"] == "extra_forbidden":

@@ -9,7 +9,6 @@ from rheoid.simulate.blow.process import Wall
 from rheoid.workflows.blow.tables import numbers
 
 MM = 1e-3
-COLUMNS = "r_inner [mm]", "z_inner [mm]", "r_outer [mm]", "z_outer [mm]"
 CELSIUS = -50, 250  # so that any likely temperature in kelvin is refused
 
 
@@ -22,7 +21,8 @@ def wall_of(preform: Preform, elements: int, density: float) -> Wall:
     inner, outer = np.hsplit(np.array([np.interp(places, along, each) for each in rows.T]).T, 2)
     _check_untangled(inner, outer, "preform" if preform.profile is None else "preform.profile")
     heights = np.interp((places[1:] + places[:-1]) / 2, along, middle[:, 1])
-    return Wall(inner * MM, outer * MM, _temperatures(preform, heights), density)
+    heated = Wall(inner * MM, outer * MM, _temperatures(preform, heights), density)
+    return heated.cooled(preform.cooling_s)
 
 
 def kelvin(celsius: Array | float, key: str) -> Array:
@@ -39,7 +39,7 @@ def _temperatures(preform: Preform, heights: Array) -> Array:
     key, given = "preform.temperature_C", preform.temperature_C
     if isinstance(given, float | int):
         return np.repeat(kelvin(given, key), len(heights))
-    rows = numbers(given, key, ("z [mm]", "temperature [C]"))
+    rows = numbers(given, key)
     z, celsius = rows[np.argsort(rows[:, 0], kind="stable")].T
     if min(z[-1], heights.max()) - max(z[0], heights.min()) < 0.25 * np.ptp(heights):
         raise InputError(
@@ -79,7 +79,7 @@ def _drawn(preform: Preform) -> Array:
 
 def _listed(preform: Preform) -> Array:
     key = "preform.profile"
-    rows = numbers(preform.profile or [], key, COLUMNS)
+    rows = numbers(preform.profile or [], key)
     rows = rows[::-1] if rows[0, 0] > rows[-1, 0] else rows
     if not 5 <= np.ptp(rows[:, 3]) <= 2000:
         raise InputError(f"{key}: it is {np.ptp(rows[:, 3]):g} long. Give 5 to 2000, in mm.")

@@ -15,8 +15,8 @@ MOST_MOULD_POINTS = 2000
 
 def process_of(case: given.Case, density: float = Wall.density) -> Process:
     wall = wall_of(case.preform, case.elements, density)
-    rod = case.rod and _rod(case.rod, wall)
-    mould = case.mould and _mould(case.mould, wall)
+    rod = _rod(case.rod, wall) if case.rod else None
+    mould = _mould(case.mould, wall) if case.mould else None
     if rod and mould:
         room = rod.start - mould.contour[0, 1]
         if (travel := rod.start - rod.tip(case.duration_s)) >= room:
@@ -55,12 +55,12 @@ def _rod(rod: given.Rod, wall: Wall) -> Rod:
         times, travel = np.outer([rod.travel_mm * MM / rod.speed_m_per_s, rod.travel_mm], [0, 1])
     else:
         key = "rod.travel_table"
-        times, travel = numbers(rod.travel_table or [], key, ("time [s]", "travel [mm]")).T
+        times, travel = numbers(rod.travel_table or [], key).T
         if (np.diff(times) <= 0).any():
             raise InputError(f"{key}: time must rise from row to row. Put it first, in seconds.")
         if not 1 <= travel.max() <= 2000:
             raise InputError(
-                f"{key}: the travel reaches {travel.max():g}. Give 1 to 2000, in mm towards the tip."
+                f"{key}: the travel reaches {travel.max():g}. Give 1 to 2000 mm, downward."
             )
     start = wall.inner[0, 1] + rod.gap_mm * MM
     made = Rod(rod.radius_mm * MM, start, times + rod.delay_s, travel * MM, rod.friction)
@@ -81,7 +81,7 @@ def _rod(rod: given.Rod, wall: Wall) -> Rod:
 
 def _mould(mould: given.Mould, wall: Wall) -> Mould:
     key = "mould.contour"
-    contour = numbers(mould.contour, key, ("r [mm]", "z [mm]")) * MM
+    contour = numbers(mould.contour, key) * MM
     contour = contour[::-1].copy() if contour[0, 0] > contour[-1, 0] else contour
     if not 2 <= len(contour) <= MOST_MOULD_POINTS:
         raise InputError(f"{key}: give 2 to {MOST_MOULD_POINTS} different points.")

@@ -11,10 +11,17 @@ from rheoid.measurements import Array
 from rheoid.results.case import Table
 
 MOST_ROWS = 100_000
+COLUMNS = {
+    "preform.profile": ("r_inner [mm]", "z_inner [mm]", "r_outer [mm]", "z_outer [mm]"),
+    "preform.temperature_C": ("z [mm]", "temperature [C]"),
+    "rod.travel_table": ("time [s]", "travel [mm]"),
+    "mould.contour": ("r [mm]", "z [mm]"),
+}
 
 
-def numbers(table: Table, key: str, names: Sequence[str]) -> Array:
-    """The values[row, name], with no row twice running. A header with these names orders them."""
+def numbers(table: Table, key: str) -> Array:
+    """The values[row, column], with no row twice running. A header can reorder the columns."""
+    names = COLUMNS[key]
     rows = _read(Path(table), key, names) if isinstance(table, str) else table
     if not 2 <= len(rows) <= MOST_ROWS or any(len(row) != len(names) for row in rows):
         raise InputError(f"{key}: give 2 to {MOST_ROWS:,} rows, each of {', '.join(names)}.")

@@ -1,0 +1,55 @@
+"""A simulated blow: result.json. Values are SI, and z runs up the axis to the neck."""
+
+from typing import Any, Literal
+
+from rheoid.results.case import Case
+from rheoid.results.identification import Input, Message
+from rheoid.results.packed import Packed
+from rheoid.results.stored import Stored
+
+MOST_FRAMES = 40
+
+
+class Frames(Stored):
+    """The wall at some of the `steps`, with the first and the last, from its tip to its neck.
+
+    `inner` and `outer`[frame, node] are (r, z). `strains` and `stresses`[frame, element] are true,
+    meridional and then hoop. `thickness` is [frame, node] and `temperature` [element].
+    """
+
+    steps: list[int]
+    inner: Packed
+    outer: Packed
+    thickness: Packed
+    strains: Packed
+    stresses: Packed
+    temperature: Packed
+
+
+class Blow(Stored):
+    """The histories have every step. Pressure is gauge, and `volume` is the cavity's.
+
+    `case` has its tables written in, and keeps its own units. `options` are a sweep's settings.
+    `mould_gap` is the wall's greatest distance from the mould at the end.
+    """
+
+    format: Literal[1] = 1
+    outcome: Literal["completed", "burst", "failed"]
+    verdict: str
+    warnings: list[Message]
+    peak_pressure: float
+    final_volume: float
+    least_thickness: float
+    mould_gap: float | None
+    time: list[float]
+    pressure: list[float]
+    volume: list[float]
+    air_mass: list[float]
+    rod_force: list[float]
+    rod_tip: list[float] | None
+    frames: Frames
+    mould: list[tuple[float, float]] | None
+    case: Case
+    inputs: list[Input]
+    options: dict[str, Any]
+    version: str

@@ -1,0 +1,76 @@
+"""What a blow came to, and why it might not be trusted."""
+
+from collections.abc import Iterator
+from types import SimpleNamespace
+
+import numpy as np
+
+from rheoid.measurements import Array, Note
+from rheoid.results.solid import Coverage, SolidMaterial
+from rheoid.simulate.blow.contact import from_mould
+from rheoid.simulate.blow.inflating import BURST, History
+from rheoid.simulate.blow.process import Process
+from rheoid.workflows.blow.preform import MM
+
+FILLED = 1e-3  # m: the widest gap in a mould that counts as filled
+STRETCHED = 1.2  # the rate and the mode of an element that stretches less do not matter
+
+
+def verdict(history: History) -> str:
+    time, thinnest = f"{history.time[-1]:.3g} s", history.thickness[-1].argmin()
+    if history.outcome == "burst":
+        worst = history.stretches[-1].prod(1).argmax()
+        return (
+            f"The wall burst at {time}: it thinned {BURST:g}-fold at "
+            f"z = {history.outer[0, worst, 1] / MM:.3g} mm of the preform. The history up to then "
+            "is kept. Try a lower pressure or temperature, or less travel."
+        )
+    if history.outcome == "failed":
+        return (
+            f"The solve failed at {time}. The history up to then is kept. "
+            "Try a smaller step or more elements, and check that the rod has room."
+        )
+    return (
+        f"At {time} the cavity holds {history.volume[-1] * 1e6:.4g} mL. The wall is thinnest, "
+        f"{history.thickness[-1, thinnest] / MM:.3g} mm, at "
+        f"z = {history.outer[-1, thinnest, 1] / MM:.3g} mm."
+    )
+
+
+def gaps(history: History, process: Process) -> Array | None:
+    """Each node's distance from the mould at the end."""
+    return from_mould(process.mould)(history.outer[-1], 0)[0] if process.mould else None
+
+
+def cautions(history: History, process: Process, material: SolidMaterial) -> Iterator[Note]:
+    if material.adequate is False:
+        yield Note("inadequate_material", f"The material is not adequate. {material.verdict or ''}")
+    if material.coverage and (beyond := _beyond(history, process, material.coverage)):
+        yield Note("beyond_data", beyond)
+    apart = gaps(history, process)
+    if apart is not None and apart.max() > FILLED:
+        yield Note(
+            "mould_not_filled",
+            f"The mould is not filled: the wall is {apart.max() / MM:.3g} mm from it at "
+            f"z = {history.outer[-1, apart.argmax(), 1] / MM:.3g} mm. "
+            "Raise the pressure, the temperature there or the duration.",
+        )
+
+
+def _beyond(history: History, process: Process, coverage: Coverage) -> str:
+    def caution(elements: np.ndarray) -> str:
+        first, second = history.stretches[:, elements].T
+        path = SimpleNamespace(
+            time=np.broadcast_to(history.time, first.shape),
+            temperature=process.wall.temperatures[elements],
+            stretch_1=first,
+            stretch_2=second,
+        )
+        return coverage.caution(path)
+
+    stretched = np.flatnonzero(history.stretches.max((0, 2)) > STRETCHED)
+    outside = np.array([each for each in stretched if caution(np.array([each]))])
+    if not len(outside):
+        return ""
+    count = len(process.wall.temperatures)
+    return f"{caution(outside)} {len(outside)} of the {count} elements go beyond it in some way."
