@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StrictFloat, model_validator
 
 from rheoid.results.stored import Stored
 
@@ -21,7 +21,7 @@ class Preform(Stored):
     It is the temperature `cooling_s` before the blow, when the preform left its heater.
     """
 
-    temperature_C: float | Table
+    temperature_C: StrictFloat | Table
     cooling_s: Time = 0
     profile: Table | None = None
     length_mm: Length | None = None

@@ -75,7 +75,8 @@ def _checked(data: Mapping[str, Any], name: str) -> Case:
             # Each form that a table may take adds its own complaint.
             table = next((each for each in COLUMNS if key.startswith(f"{each}.")), None)
             if table:
-                faults[table] = "should be a CSV file's path, or rows of numbers"
+                forms = "a number, " * table.endswith("_C") + "a CSV file's path or rows of numbers"
+                faults[table] = f"should be {forms}"
             elif fault["type"] == "extra_forbidden":
                 faults[key] = "no such key"
             else:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rheoid.errors import InputError
+from rheoid.measurements import Array
 from rheoid.results import case as given
 from rheoid.simulate.blow.contact import from_mould, from_rod
 from rheoid.simulate.blow.process import Mould, Process, Rod, Supply, Wall
@@ -87,6 +88,8 @@ def _mould(mould: given.Mould, wall: Wall) -> Mould:
         raise InputError(f"{key}: give 2 to {MOST_MOULD_POINTS} different points.")
     if abs(contour[0, 0]) > OVERLAP or contour[1:, 0].min() <= 0:
         raise InputError(f"{key}: give the radius as zero at the base, and positive elsewhere.")
+    if _crosses_itself(contour):
+        raise InputError(f"{key}: it crosses itself. List the points in order, from the base up.")
     made = Mould(contour, mould.friction)
     distances = from_mould(made)(wall.outer, 0)[0]
     if distances.min() < -OVERLAP:
@@ -96,3 +99,12 @@ def _mould(mould: given.Mould, wall: Wall) -> Mould:
             "Let it enclose the preform, in mm and with the same origin."
         )
     return made
+
+
+def _crosses_itself(contour: Array) -> bool:
+    points = contour @ [1, 1j]
+    sides = np.diff(points)[:, None]
+    # Each point's distance to the left of each side, to the nanometre.
+    left = ((points - points[:-1, None]) * abs(sides) / sides).imag.round(9)
+    straddles = left[:, :-1] * left[:, 1:] < 0
+    return bool((straddles & straddles.T).any())
