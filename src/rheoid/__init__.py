@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from rheoid.workflows.monitoring.run import monitor
     from rheoid.workflows.reproduction import reproduce
     from rheoid.workflows.solid.materials import solid_material
+    from rheoid.workflows.solid.nodal_distance import nodal_distance
+    from rheoid.workflows.solid.rig_curves import RigCurves, rig_curves
     from rheoid.workflows.solid.run import fit_solid
 
 _HOMES = {
@@ -51,6 +53,8 @@ _HOMES = {
     "results.solid": ["SolidMaterial"],
     "results.solid_fit": ["SolidFit"],
     "workflows.solid.materials": ["solid_material"],
+    "workflows.solid.nodal_distance": ["nodal_distance"],
+    "workflows.solid.rig_curves": ["RigCurves", "rig_curves"],
     "workflows.solid.run": ["fit_solid"],
     "workflows.blow.run": ["blow", "blow_sweep"],
     "workflows.channels": ["channels"],
@@ -79,6 +83,7 @@ __all__ = [
     "Material",
     "Monitoring",
     "Reproduction",
+    "RigCurves",
     "SimulationWarning",
     "SolidFit",
     "SolidMaterial",
@@ -97,8 +102,10 @@ __all__ = [
     "laos",
     "load_models",
     "monitor",
+    "nodal_distance",
     "read",
     "reproduce",
+    "rig_curves",
     "save",
     "simulate",
     "solid_material",

@@ -1,4 +1,4 @@
-"""The solid fit command."""
+"""The solid fit and solid curves commands."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -57,6 +57,32 @@ def fit(
         )
         paths = save(result, out, overwrite=overwrite)
     _show(result, paths)
+
+
+@solid.command()
+def curves(
+    files: Annotated[list[Path], Argument(help="One blow's pressure, rod force and surface.")],
+    out: Out,
+    temperature: Annotated[float, Option(metavar="C", help="The preform's temperature.")],
+    thickness: Annotated[
+        float | None, Option(metavar="MM", help="The preform's, unless a table gives it by point.")
+    ] = None,
+    column: Columns = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Turn a blowing rig's records into stretch curves for solid fit."""
+    from collections import Counter
+
+    from rheoid.cli.display import Screen
+    from rheoid.workflows.solid.rig_curves import rig_curves
+
+    result = rig_curves(files, celsius=temperature, thickness_mm=thickness, columns=column or ())
+    (path,), screen = result.save(out, overwrite=overwrite), Screen()
+    for reason, count in Counter(result.left_out.values()).items():
+        screen.say(f"Points left out as {reason}: {count}.", "note: ", "dim")
+    for warning in result.warnings:
+        screen.say(warning.message, "warning: ")
+    screen.print(f"Wrote {len(result.curves)} curves to {path}")
 
 
 def _show(result: "SolidFit", paths: Sequence[Path]) -> None:

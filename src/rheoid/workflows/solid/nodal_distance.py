@@ -1,0 +1,47 @@
+"""How far a simulated blow's shape is from a measured one."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.measurements import Array
+from rheoid.signals.outline import distance
+from rheoid.workflows.inputs import Data
+from rheoid.workflows.solid.rig import Rig
+
+if TYPE_CHECKING:
+    from rheoid.simulate.blow.inflating import History
+
+APART = 1e-3  # m: the most that the two shapes may differ at rest, on average
+
+
+class NodalDistance(NamedTuple):
+    time: Array
+    distance: Array
+
+
+def nodal_distance(
+    simulated: "History", measured: Data, *, columns: Sequence[str] = ()
+) -> NodalDistance:
+    """The mean distance between points of the outer surface that coincide at rest.
+
+    `measured` is a table of time, point, r and z, on the simulation's clock and axes. The result
+    is in metres, at those of its times that the simulation reached.
+    """
+    time, _, points = Rig(measured, columns).coordinates()
+    nodes, reached = np.asarray(simulated.outer), time <= simulated.time[-1] * (1 + 1e-9)
+    chords, offsets = np.diff(nodes[0], axis=0), points[0, :, None] - nodes[0, :-1]
+    shares = ((offsets * chords).sum(-1) / (chords**2).sum(-1)).clip(0, 1)
+    gaps = np.linalg.norm(offsets - shares[..., None] * chords, axis=-1)
+    if (apart := gaps.min(1).mean()) > APART:
+        raise InputError(
+            f"At rest the measured points are {apart * 1e3:.2g} mm from the simulated wall. "
+            "Give both the same preform and origin, with z rising from the tip to the neck."
+        )
+    element = gaps.argmin(1)
+    share = shares[np.arange(len(element)), element, None]
+    paired = (1 - share) * nodes[:, element] + share * nodes[:, element + 1]
+    paired = np.apply_along_axis(lambda v: np.interp(time[reached], simulated.time, v), 0, paired)
+    return NodalDistance(time[reached], distance(paired, points[reached]))

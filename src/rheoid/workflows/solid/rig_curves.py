@@ -1,0 +1,149 @@
+"""From the rig's records of a blow to curves for `solid fit`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.measurements import ZERO_CELSIUS, Array, Note, Source, Stretch
+from rheoid.results.folder import write_files
+from rheoid.signals.membrane import Membrane, membrane
+from rheoid.signals.outline import arc, smoothed
+from rheoid.workflows.inputs import Data
+from rheoid.workflows.solid.rig import Rig, label
+from rheoid.workflows.tables import csv_text
+
+FILE = "curves.csv"
+UPRIGHT = 0.9  # the radial part of the normal at rest, under which a point is on the tip
+BENT = 1.5  # times sqrt(radius x thickness): how far bending reaches from the tip or a clamp
+SHOULDER = 0.2  # the meridional curvature at rest over the hoop one, beyond which there is a bend
+CELSIUS = -50, 250
+
+
+@dataclass(frozen=True, eq=False)
+class RigCurves:
+    """Direction 1 is meridional and 2 is hoop. `left_out` gives each other point's reason."""
+
+    curves: list[Stretch]
+    left_out: dict[str, str]
+    warnings: list[Note]
+
+    def save(self, folder: str | Path, *, overwrite: bool = False) -> list[Path]:
+        def joined(quantity: str, unit: float = 1) -> list[float]:
+            return (np.concatenate([c.arrays[quantity] for c in self.curves]) / unit).tolist()
+
+        rows = [curve for curve in self.curves for _ in curve.time]
+        text = csv_text(
+            {
+                "curve": [curve.source.step for curve in rows],
+                "time [s]": joined("time"),
+                "temperature [degC]": [(curve.temperature or 0) - ZERO_CELSIUS for curve in rows],
+                "stretch_1": joined("stretch_1"),
+                "stretch_2": joined("stretch_2"),
+                "stress_1 [MPa]": joined("stress_1", 1e6),
+                "stress_2 [MPa]": joined("stress_2", 1e6),
+            }
+        )
+        return write_files(folder, {FILE: text}, overwrite)
+
+
+def rig_curves(
+    data: Data,
+    *,
+    celsius: float,
+    thickness_mm: float | None = None,
+    name: str = "blow",
+    columns: Sequence[str] = (),
+) -> RigCurves:
+    """Stress-stretch curves by membrane theory, for each point at which it holds.
+
+    `data` is the paths or frames of one blow. The options are the command's.
+    """
+    if not CELSIUS[0] <= celsius <= CELSIUS[1]:
+        raise InputError(f"--temperature is {celsius:g}. Give it in degrees Celsius.")
+    rig = Rig(data, columns)
+    surface = rig.surface()
+    thickness = _thickness(rig, surface.points, thickness_mm)
+    pressure, force = _loads(rig, surface.time)
+    timed = np.isfinite(pressure + force)
+    outer = smoothed(surface.outer[timed])
+    wall = membrane(outer, thickness, pressure[timed], force[timed])
+    reasons = _reasons(wall, outer[0], thickness)
+    names = [f"point {label(point)}" for point in surface.points.tolist()]
+    curves = [
+        Stretch(
+            source=Source(name, names[point]),
+            temperature=celsius + ZERO_CELSIUS,
+            time=surface.time[timed],
+            stretch_1=wall.stretches[:, point, 0],
+            stretch_2=wall.stretches[:, point, 1],
+            stress_1=wall.stresses[:, point, 0],
+            stress_2=wall.stresses[:, point, 1],
+        )
+        for point in np.flatnonzero(reasons == "")
+    ]
+    if not curves:
+        raise InputError(
+            f"Membrane theory holds at no point: they are {' or '.join(sorted(set(reasons)))}. "
+            "Check the units of the thickness and the coordinates, and give more of the side wall."
+        )
+    left_out = {each: str(why) for each, why in zip(names, reasons, strict=True) if why}
+    return RigCurves(curves, left_out, rig.notes)
+
+
+def _thickness(rig: Rig, points: np.ndarray, given: float | None) -> Array:
+    if (given is None) != rig.has("thickness"):
+        raise InputError(
+            "Give the preform's thickness once: as --thickness, or in a table by point."
+        )
+    values = (
+        rig.at_rest("thickness", points) if given is None else np.full(len(points), given / 1e3)
+    )
+    if not (values > 0).all():
+        raise InputError("The preform's thickness must be positive at every point.")
+    return values
+
+
+def _loads(rig: Rig, time: Array) -> tuple[Array, Array]:
+    pressure, force = rig.load("pressure", time), 0 * time
+    if rig.has("rod_force"):
+        force = rig.load("rod_force", time)
+    else:
+        rig.notes.append(Note("no_rod", "No rod force was given, so the blow is taken as rodless."))
+    timed = np.isfinite(pressure + force)
+    if not timed[:3].all():
+        raise InputError(
+            f"The pressure and force do not cover the first frames, from {time[0]:g} s. "
+            "Put all the tables on one clock."
+        )
+    if not timed.all():
+        message = (
+            f"The pressure or force ends first. Frames after {time[timed][-1]:g} s are unused."
+        )
+        rig.notes.append(Note("loads_end", message))
+    if -np.nanmin(force) > max(np.nanmax(force), 0):
+        raise InputError("The rod force is mostly negative. Give it as positive where it pushes.")
+    if pressure[0] > 0.1 * np.nanmax(pressure):
+        message = (
+            f"The pressure starts at {pressure[0] / 1e5:.2g} bar. It must be gauge pressure, and "
+            "the first frame must be at rest."
+        )
+        rig.notes.append(Note("not_from_rest", message))
+    return pressure, force
+
+
+def _reasons(wall: Membrane, first: Array, thickness: Array) -> np.ndarray:
+    """Why membrane theory fails at each point, or nothing where it holds."""
+    places, tip = arc(first), ~(wall.radial[0] > UPRIGHT)
+    reach = BENT * np.sqrt(abs(first[:, 0]) * thickness)
+    bend = abs(wall.curvatures[0, :, 0]) > SHOULDER * wall.curvatures[0, :, 1]
+    sound = np.isfinite(wall.stresses + wall.stretches) & (wall.stretches > 0)
+    faults = {
+        "on or near the tip": (abs(places - places[tip, None]) <= reach).any(0),
+        "near an end of the measured wall": np.minimum(places, places[-1] - places) < reach,
+        "at a bend in the preform": (abs(places - places[bend, None]) <= reach / 3).any(0),
+        "curved more tightly than the wall is thick": ~sound.all((0, 2)),
+    }
+    return np.select(list(faults.values()), list(faults), "")
