@@ -51,6 +51,12 @@ def test_the_files_agree(bottle, tmp_path):
     assert (np.hypot(x, y).max(), z.min()) == pytest.approx((32, -180), abs=0.2)
 
 
+def test_a_pinched_base_is_warned_of(bottle):
+    mould = {"contour": [[0, -90], [40, -90], [40, 0]]}
+    result = rheoid.blow(varied(BRIEF, {"mould": mould, "rod.travel_mm": 12.5}))
+    assert "base_pinched" in codes(result) - codes(bottle)
+
+
 def test_doubts_are_warned_of():
     poor = rheoid.solid_material("pet").model_copy(update={"adequate": False, "verdict": "Poor."})
     mould = {"contour": [[0, -180], [40, -180], [40, 0]]}

@@ -13,6 +13,7 @@ from rheoid.simulate.blow.process import Process
 from rheoid.workflows.blow.preform import MM
 
 FILLED = 1e-3  # m: the widest gap in a mould that counts as filled
+PINCHED = 1e-4  # m: more than the tools sink into the wall
 STRETCHED = 1.2  # the rate and the mode of an element that stretches less do not matter
 
 
@@ -47,6 +48,14 @@ def cautions(history: History, process: Process, material: SolidMaterial) -> Ite
         yield Note("inadequate_material", f"The material is not adequate. {material.verdict or ''}")
     if material.coverage and (beyond := _beyond(history, process, material.coverage)):
         yield Note("beyond_data", beyond)
+    if process.rod and process.mould:
+        room = np.array([*map(process.rod.tip, history.time)]) - process.mould.contour[0, 1]
+        if (short := (history.thickness[:, 0] - room).max()) > PINCHED:
+            yield Note(
+                "base_pinched",
+                f"The rod pinches the base against the mould by {short / MM:.2g} mm. Crushing is "
+                "not simulated, so the force and the thickness there are wrong. Use less travel.",
+            )
     apart = gaps(history, process)
     if apart is not None and apart.max() > FILLED:
         yield Note(
