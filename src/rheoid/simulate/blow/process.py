@@ -1,6 +1,6 @@
 """What is blown, and how. SI units; z runs up the axis, from the tip to the neck."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,9 @@ ATMOSPHERE = 101_325.0
 GAS = 287.05  # J/(kg K), of air
 CHOKED = 0.528  # the ratio of absolute pressures under which a nozzle's flow is fixed
 HEATS = 1.4
+ROOM = 295.0
+FILM = 18.0  # W/(m^2 K): about 10 by free convection and 8 by radiation
+SPECIFIC_HEAT = 1700.0  # J/(kg K), of rubbery PET
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,14 @@ class Wall:
     temperatures: Array
     density: float = 1330.0
     sliding: bool = False
+
+    def cooled(self, seconds: float) -> "Wall":
+        """After so long in a room's still air, losing heat from the outside alone."""
+        depths = np.hypot(*(self.outer - self.inner).T)
+        held = depths * (1 + self.inner[:, 0] / np.maximum(self.outer[:, 0], 1e-12)) / 2
+        capacities = self.density * SPECIFIC_HEAT * (held[1:] + held[:-1]) / 2
+        left = np.exp(-FILM * seconds / capacities)
+        return replace(self, temperatures=ROOM + (self.temperatures - ROOM) * left)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,8 @@ from rheoid.measurements import Array
 from rheoid.simulate.blow.cells import BAND, LAYERS, assemble, measure
 from rheoid.simulate.blow.process import Wall
 
+ROUNDING = 0.3  # of the thickness
+
 
 def enclosed(nodes: Array) -> float:
     """The volume of revolution, between the planes of the two ends."""
@@ -36,7 +38,20 @@ def swelling(nodes: Array) -> tuple[Array, Array]:
 
 def at_nodes(cells: Array) -> Array:
     """The sum over the cells that touch each node."""
-    return np.bincount((np.arange(len(cells)) + 1) // 2, cells)
+    return np.r_[cells[0], cells[1:-1:2] + cells[2::2], cells[-1]]
+
+
+def _rounded(nodes: Array, reach: float) -> Array:
+    """Spread each corner over about `reach`: a shell cannot bend more sharply than it is thick."""
+    sides = np.diff(nodes, axis=0) @ [1, 1j]
+    width = reach / abs(sides).mean()
+    count = min(int(3 * width), len(sides) - 1)
+    weights = np.exp(-0.5 * (np.arange(-count, count + 1) / width) ** 2)
+    padded = np.pad(np.unwrap(np.angle(sides)), count, "reflect", reflect_type="odd")
+    turned = abs(sides) * np.exp(1j * np.convolve(padded, weights / weights.sum(), "valid"))
+    moves = np.r_[0, np.cumsum(turned - sides)]
+    moves -= moves[-1] * np.linspace(0, 1, len(nodes))
+    return nodes + np.c_[moves.real, moves.imag]
 
 
 class Shell:
@@ -55,7 +70,7 @@ class Shell:
         grown = np.cumsum(np.c_[0 * pieces[:, 0], pieces[:, 1:] + pieces[:, :-1]], axis=1)
         halves = np.array([np.interp(0.5, each / each[-1], shares) for each in grown])
         middle = np.r_[halves[0], (halves[1:] + halves[:-1]) / 2, halves[-1]]
-        self.nodes = inner + middle[:, None] * (outer - inner)
+        self.nodes = _rounded(inner + middle[:, None] * (outer - inner), ROUNDING * depth.max())
 
         quads = [
             np.array([inner[i], outer[i], outer[i + 1], inner[i + 1], inner[i]])

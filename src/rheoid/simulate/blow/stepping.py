@@ -52,7 +52,7 @@ class Stepper:
         nodes, none = self.shell.nodes, np.zeros((len(self.shell.volumes), LAYERS, 2))
         mass = ATMOSPHERE * (self.cavity(nodes) + self.process.dead_volume) / self._gas
         states = np.zeros((none.size // 2, self.solid.states))
-        loads = [np.zeros(len(nodes)) for _ in self._tools]
+        loads: list[Array] = [np.zeros(len(nodes)) for _ in self._tools]
         return Moment(0.0, nodes, 0 * nodes, 0.0, mass, none, none, states, loads)
 
     def begin(self, now: Moment, offsets: Array, areas: Array) -> None:
