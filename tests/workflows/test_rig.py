@@ -9,7 +9,7 @@ import rheoid
 from rheoid.cli.solid import solid
 from rheoid.models.solids.buckley import PET
 from rheoid.signals.outline import geometry
-from rheoid.workflows.reproduction.pet.blows import Blow, blown, resampled
+from rheoid.workflows.reproduction.pet.blows import PREFORM, Blow, blown, resampled
 
 
 @pytest.fixture(scope="module")
@@ -112,3 +112,13 @@ def test_nodal_distance_pairs_points_that_coincide_at_rest(history):
     assert np.allclose(distance, 5e-3 * time, atol=1e-9)
     with pytest.raises(rheoid.InputError, match="same preform and origin"):
         rheoid.nodal_distance(history, surface + np.array([0, 0, 0, 50]))
+
+
+def test_nodal_distance_takes_the_result_of_a_case():
+    air = {"pre_blow": {"start_s": 0, "pressure_MPa": 0.8, "flow_g_per_s": 2}}
+    case = {"material": "pet", "duration_s": 0.02, "elements": 20, "air": air}
+    result = rheoid.blow(case | {"preform": PREFORM | {"temperature_C": 100}})
+    outer, time = result.frames.outer.unpack(), np.array(result.time)[result.frames.steps]
+    surface = {"time [s]": time.repeat(21), "point": np.tile(np.arange(21), len(time))}
+    surface |= {"r [m]": outer[..., 0].ravel(), "z [m]": outer[..., 1].ravel()}
+    assert rheoid.nodal_distance(result, surface).distance.max() < 1e-8

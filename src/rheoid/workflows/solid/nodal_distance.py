@@ -7,6 +7,7 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array
+from rheoid.results.blow import Blow
 from rheoid.signals.outline import distance
 from rheoid.workflows.inputs import Data
 from rheoid.workflows.solid.rig import Rig
@@ -23,7 +24,7 @@ class NodalDistance(NamedTuple):
 
 
 def nodal_distance(
-    simulated: "History", measured: Data, *, columns: Sequence[str] = ()
+    simulated: "Blow | History", measured: Data, *, columns: Sequence[str] = ()
 ) -> NodalDistance:
     """The mean distance between points of the outer surface that coincide at rest.
 
@@ -31,7 +32,12 @@ def nodal_distance(
     is in metres, at those of its times that the simulation reached.
     """
     time, _, points = Rig(measured, columns).coordinates()
-    nodes, reached = np.asarray(simulated.outer), time <= simulated.time[-1] * (1 + 1e-9)
+    if isinstance(simulated, Blow):
+        known = np.array(simulated.time)[simulated.frames.steps]
+        nodes = simulated.frames.outer.unpack().astype(float)
+    else:
+        known, nodes = simulated.time, simulated.outer
+    reached = time <= known[-1] * (1 + 1e-9)
     chords, offsets = np.diff(nodes[0], axis=0), points[0, :, None] - nodes[0, :-1]
     shares = ((offsets * chords).sum(-1) / (chords**2).sum(-1)).clip(0, 1)
     gaps = np.linalg.norm(offsets - shares[..., None] * chords, axis=-1)
@@ -43,5 +49,5 @@ def nodal_distance(
     element = gaps.argmin(1)
     share = shares[np.arange(len(element)), element, None]
     paired = (1 - share) * nodes[:, element] + share * nodes[:, element + 1]
-    paired = np.apply_along_axis(lambda v: np.interp(time[reached], simulated.time, v), 0, paired)
+    paired = np.apply_along_axis(lambda v: np.interp(time[reached], known, v), 0, paired)
     return NodalDistance(time[reached], distance(paired, points[reached]))

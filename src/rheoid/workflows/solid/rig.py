@@ -1,6 +1,6 @@
 """A blow as the rig recorded it: its tables, joined on the cameras' times and points."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,11 @@ from rheoid.workflows.inputs import Data, as_items
 
 FEWEST_POINTS = 9
 MOST_POINTS, MOST_VALUES = 2000, 5_000_000
-TO_STRETCH = {"stretch": lambda x: x, "true_strain": np.exp, "engineering_strain": lambda x: 1 + x}
+TO_STRETCH: dict[str, Callable[[Array], Array]] = {
+    "stretch": lambda stretch: stretch,
+    "true_strain": np.exp,
+    "engineering_strain": lambda strain: 1 + strain,
+}
 
 
 @dataclass(frozen=True, eq=False)

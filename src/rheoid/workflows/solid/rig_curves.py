@@ -123,7 +123,7 @@ def _loads(rig: Rig, time: Array) -> tuple[Array, Array]:
             f"The pressure or force ends first. Frames after {time[timed][-1]:g} s are unused."
         )
         rig.notes.append(Note("loads_end", message))
-    if -np.nanmin(force) > max(np.nanmax(force), 0):
+    if -np.nanmin(force) > np.nanmax(force):
         raise InputError("The rod force is mostly negative. Give it as positive where it pushes.")
     if pressure[0] > 0.1 * np.nanmax(pressure):
         message = (
