@@ -13,12 +13,14 @@ if TYPE_CHECKING:
 
 
 def reproduce(
-    paper: Annotated[str, Argument(help="Which paper: laos or maps.")],
+    paper: Annotated[str, Argument(help="Which paper: laos, maps or pet.")],
     out: Out,
     data: Annotated[
         Path | None, Option(metavar="DIR", help="The folder of the paper's measurements (maps).")
     ] = None,
-    seeds: Annotated[int, Option(metavar="N", help="How many runs each table averages.")] = 5,
+    seeds: Annotated[
+        int | None, Option(metavar="N", help="How many runs each table averages: 5, or 1 for pet.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="The first seed.")] = 0,
     quick: Annotated[
         bool, Option("--quick", help="Take seconds, with too few samples to compare.")

@@ -9,7 +9,8 @@ from rheoid.errors import InputError
 from rheoid.results.reproduction import Reproduction
 
 # Each module has `study(seeds, quick, progress) -> Study`, and its own heavy imports.
-PAPERS = {name: f"rheoid.workflows.reproduction.{name}.study" for name in ("laos", "maps")}
+SEEDS = {"laos": 5, "maps": 5, "pet": 1}
+PAPERS = {name: f"rheoid.workflows.reproduction.{name}.study" for name in SEEDS}
 MEASURED = {"maps"}  # their studies also take `data`, the folder of the paper's measurements
 
 
@@ -17,12 +18,12 @@ def reproduce(
     paper: str,
     *,
     data: str | Path | None = None,
-    seeds: int = 5,
+    seeds: int | None = None,
     seed: int = 0,
     quick: bool = False,
     progress: Callable[[str], None] = lambda stage: None,
 ) -> Reproduction:
-    """Run a paper's study with `seeds` seeds, counting from `seed`.
+    """Run a paper's study with `seeds` seeds, counting from `seed`: by default 5, or 1 for pet.
 
     `data` is the folder of the paper's measurements, without which their figures are left out.
     `quick` takes seconds, with too few samples to compare with the print.
@@ -30,6 +31,7 @@ def reproduce(
     name = paper.strip().lower()
     if name not in PAPERS:
         raise InputError(f"No paper is called '{paper}'. Choose from {', '.join(PAPERS)}.")
+    seeds = SEEDS.get(name, 1) if seeds is None else seeds
     if seeds < 1 or seed < 0:
         raise InputError("Give 1 or more for --seeds, and 0 or more for --seed.")
     if data is not None and name not in MEASURED:

@@ -1,0 +1,1 @@
+"""The PET paper: a hybrid network for stretch blow moulding."""
