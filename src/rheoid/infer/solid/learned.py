@@ -14,7 +14,7 @@ from rheoid.models.solids.learned import LEARNED
 
 COARSE, MEDIUM, LAST = 0.06, 0.03, 0.008  # true strain in a step, as the fit closes in
 STARTS = 4
-SEARCHED = 48  # curves; three times as many finish the fit
+SEARCHED = 48  # curves; up to three times as many finish the fit
 MOST_ARMS = 5
 INDEPENDENT = 8  # errors in a curve: its residuals are smooth, however many points it has
 WORTH_AN_ARM = 4.0  # in log posterior
@@ -49,13 +49,28 @@ def fit_learned(tests: Sequence[Stretch], seed: int) -> Solid:
             break
         best = grown
     if len(tests) > SEARCHED:
-        some = spread_of(tests, 3 * SEARCHED, rng)
-        best = _Fit(Curves(some, MEDIUM), scales).descend(best.arms, 15)
+        # An even sample has few of the rarer paths, so those that are fitted worst join it.
+        worst = np.argsort(-_Fit(Curves(tests, COARSE), scales).misfits(best.arms))[:SEARCHED]
+        some = spread_of(tests, 2 * SEARCHED, rng)
+        some += [tests[row] for row in worst if tests[row] not in some]
+        wider = _Fit(Curves(some, MEDIUM), scales)
+        best = wider.descend(best.arms, 15)
+        if len(best.arms) < MOST_ARMS:
+            split = wider.descend(_split(best.arms, rng), 60)
+            best = split if split.cost < best.cost - WORTH_AN_ARM else best
     return assembled(_Fit(Curves(some, LAST), scales).descend(best.arms, 3).arms, scales)
 
 
 def _woken(arms: Sequence[Arm]) -> list[Arm]:
     return [replace(arm, awake=True) for arm in arms]
+
+
+def _split(arms: Sequence[Arm], rng: np.random.Generator) -> list[Arm]:
+    """The first network arm as two unlike halves, which start from a fit nearly as good."""
+    spring, bond, network, *rest = arms
+    change = rng.normal(0, 0.15, len(network.point))
+    halved = network.point - np.log(2) * np.eye(len(change))[0]
+    return [spring, bond, network.moved(halved + change), network.moved(halved - change), *rest]
 
 
 class _Fit:
@@ -75,8 +90,8 @@ class _Fit:
 
         def judged(point: Array) -> tuple[float, float, Array, list[Arm]]:
             moved = [arm.moved(own) for arm, own in zip(arms, np.split(point, ends), strict=True)]
-            misses = sum(self._responses(a, a.point[None])[0] for a in moved) - self.curves.observed
-            squares = misses @ misses + CLOSEST**2 * len(self.curves.tests)
+            misses = self._misses(moved)
+            squares = float(misses @ misses) + CLOSEST**2 * len(self.curves.tests)
             cost = (self._count * np.log(squares) + np.sum(((point - mean) / spread) ** 2)) / 2
             return (cost if np.isfinite(cost) else np.inf), self._count / squares, misses, moved
 
@@ -98,6 +113,13 @@ class _Fit:
             if slow == 2:
                 break
         return Fitted(cost, arms)
+
+    def misfits(self, arms: Sequence[Arm]) -> Array:
+        """Each curve's mean squared relative error."""
+        return np.bincount(self.curves.owner, self._misses(arms) ** 2).astype(float)
+
+    def _misses(self, arms: Sequence[Arm]) -> Array:
+        return sum(self._responses(a, a.point[None])[0] for a in arms) - self.curves.observed
 
     def _slopes(self, arm: Arm) -> Array:
         responses = self._responses(

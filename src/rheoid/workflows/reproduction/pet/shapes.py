@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from rheoid.measurements import Array
-from rheoid.results.reproduction import Axis, Figure, Plot, Section, Table
+from rheoid.results.reproduction import Axis, Cell, Figure, Plot, Section, Table
 from rheoid.signals.outline import distance
 from rheoid.simulate.blow.inflating import History
 from rheoid.workflows.reproduction.parts import cells, series
@@ -40,6 +40,14 @@ class Comparison:
         """The default's last distance over the hybrid's."""
         hybrid, default = self.gaps[..., -1].mean(0)
         return float(default / hybrid)
+
+    def alone(self) -> list[Cell | str]:
+        """The default's time and distance where it ends, however soon the hybrid did."""
+        runs = self.runs["default"]
+        end = np.array([min(run.time[-1] for run in (self.truth, *runs))])
+        true = seen(_shape(self.truth, end))
+        gaps = [distance(seen(_shape(run, end)), true) for run in runs]
+        return [f"{end[0]:.3g} s", *cells(gaps, decimals=2)]
 
     def mishaps(self) -> list[str]:
         return [
@@ -87,12 +95,17 @@ def section(comparisons: list[Comparison]) -> Section:
     text = "The Buckley model made the data, so its own distance is zero."
     if mishaps := [mishap for each in comparisons for mishap in each.mishaps()]:
         text = " ".join([text, *mishaps, "Shapes are compared at the last time that all reached."])
+    last = Table(
+        caption="The default's distance in mm at the end of its own blow.",
+        columns=["blow", "at", "default"],
+        rows=[[each.name, *each.alone()] for each in comparisons],
+    )
     outlines = [each.outlines(share * each.times[-1]) for each in comparisons for share in SHOWN]
     figures = [
         Figure(caption="Figures 24 and 25. The middle surface.", plots=outlines),
         Figure(caption="Figure 26. Distance in time.", plots=[c.growth() for c in comparisons]),
     ]
-    return Section(title="Held-out blows", text=text, tables=[table], figures=figures)
+    return Section(title="Held-out blows", text=text, tables=[table, last], figures=figures)
 
 
 def _shape(history: History, times: Array) -> Array:
