@@ -63,7 +63,7 @@ def test_doubts_are_warned_of():
     result = rheoid.blow(
         varied(BRIEF, {"mould": mould, "preform.temperature_C": 118}), material=poor
     )
-    assert codes(result) == {"inadequate_material", "beyond_data", "mould_not_filled"}
+    assert codes(result) == {"inadequate_material", "beyond_data", "mould_not_filled", "rod_idle"}
     assert "temperature 118 °C" in result.warnings[1].message
 
 
@@ -109,3 +109,19 @@ def test_a_sweep_is_checked_before_it_runs(settings, monkeypatch):
     monkeypatch.delattr(run, "inflate")
     with pytest.raises(rheoid.InputError):
         rheoid.blow_sweep(BRIEF, settings)
+
+
+def test_a_real_free_blow_is_followed_as_closely_as_by_abaqus(data):
+    folder = data / "pet"
+    preform = {
+        "profile": str(folder / "preform_profile.csv"),
+        "temperature_C": 100,
+        "cooling_s": 18,
+    }
+    rod = {"radius_mm": 5.5, "travel_table": str(folder / "free_blow" / "N2T100_rod_travel.csv")}
+    stage = {"pressure_MPa": 0.8, "flow_g_per_s": 8.88}
+    air = {"dead_volume_mL": 85, "temperature_C": 31.5, "pre_blow": stage}
+    history = rheoid.blow({"duration_s": 0.7, "preform": preform, "rod": rod, "air": air}).history
+    time, pressure = np.loadtxt(folder / "free_blow" / "N2T100_pressure.csv", delimiter=",").T
+    misses = np.interp(time, history.time, history.pressure) / 1e6 - pressure
+    assert np.sqrt(np.mean(misses**2)) < 0.058

@@ -9,6 +9,7 @@ from rheoid.simulate.blow.process import Mould, Rod
 
 STIFFNESS = 1e11  # Pa/m: 3 MPa sinks the wall in by 0.04 mm
 ONSET = 2e-5  # m, over which that stiffness builds up
+FILLET = 2e-5  # m
 CREEP = 2e-3  # m/s, under which sliding counts as sticking
 
 # For points at a time: the distance from the tool, the way out, and the tool's curvature.
@@ -35,15 +36,24 @@ def from_mould(mould: Mould) -> Distance:
         apart = points[:, None] - starts
         along = (np.einsum("psk,sk->ps", apart, sides) / squares).clip(0, 1)
         apart -= along[..., None] * sides
-        rows, side = np.arange(len(points)), np.einsum("psk,psk->ps", apart, apart).argmin(1)
-        apart, along = apart[rows, side], along[rows, side]
-        cornered = along % 1 == 0
-        facing = np.where(cornered[:, None], corners[side + along.astype(int)], inward[side])
-        length = np.maximum(np.hypot(*apart.T), 1e-12) * np.where(
-            (apart * facing).sum(1) < 0, -1, 1
+        lengths = np.maximum(np.hypot(apart[..., 0], apart[..., 1]), 1e-12)
+        rows, side = np.arange(len(points)), lengths.argmin(1)
+        length, end = lengths[rows, side], along[rows, side]
+        cornered = end % 1 == 0
+        facing = np.where(cornered[:, None], corners[side + end.astype(int)], inward[side])
+        sign = np.where((apart[rows, side] * facing).sum(1) < 0, -1, 1)
+        # In a hollow corner both sides push, and choosing one would flip between them.
+        weights = np.exp((length[:, None] - lengths) / FILLET) * (along % 1 != 0)
+        weights[rows, side] = 1
+        total = weights.sum(1)
+        way = np.einsum("ps,psk->pk", weights / lengths, apart) * (sign / total)[:, None]
+        way[length < 1e-9] = inward[side[length < 1e-9]]
+        hollow = (1 - (way**2).sum(1)) / FILLET
+        return (
+            sign * length - FILLET * np.log(total),
+            way,
+            cornered / np.maximum(length, ONSET) - hollow,
         )
-        way = np.where(cornered[:, None], apart / length[:, None], inward[side])
-        return length, way, cornered / np.maximum(length, ONSET)
 
     return distance
 

@@ -13,7 +13,8 @@ from rheoid.simulate.blow.stepping import Moment, Stepper
 BURST = 60.0  # the wall has thinned so many times
 SHORTEST = 1e-8  # s
 PRESSURE_STEP = 1.5  # times the step in strain, as a share of the highest pressure so far
-MOST_STEPS = 300  # over the step in strain
+MOST_STEPS = 90  # over the step in strain
+MOST_MISSES = 400  # steps that Newton's method fails on
 CLOSED = Supply(0.0, 0.0, 0.0)
 
 Outcome = Literal["completed", "burst", "failed"]
@@ -50,7 +51,7 @@ def inflate(solid: Solid, process: Process) -> History:
     marks = sorted({process.duration, *(each.start for each in process.supplies)})
     rows: list[tuple] = []
     outcome: Outcome = "completed"
-    lapse, highest = min(1e-4, process.duration * 1e-3), 1e5
+    lapse, highest, misses = min(1e-4, process.duration * 1e-3), 1e5, 0
     while True:
         offsets, areas, stretches = shell.section(now.nodes)
         inner, outer = now.nodes + offsets[..., None] * shell.normals(now.nodes)
@@ -71,7 +72,7 @@ def inflate(solid: Solid, process: Process) -> History:
         )
         if stretches.prod(1).max() > BURST:
             outcome = "burst"
-        elif len(rows) > MOST_STEPS / step:
+        elif len(rows) > MOST_STEPS / step or misses > MOST_MISSES:
             outcome = "failed"
         if outcome != "completed" or now.time >= process.duration:
             break
@@ -81,6 +82,7 @@ def inflate(solid: Solid, process: Process) -> History:
         while after is None and lapse > SHORTEST:
             time = until if now.time + 1.3 * lapse > until else now.time + lapse
             after = stepper.step(now, time, supply)
+            misses += after is None
             change = _change(now, after, highest) / step if after else 4.0
             lapse = min((time - now.time) / max(change, 0.6), process.duration * step)
             after = after if change < 1.8 else None

@@ -9,11 +9,12 @@ from rheoid.measurements import Array, Note
 from rheoid.results.solid import Coverage, SolidMaterial
 from rheoid.simulate.blow.contact import from_mould
 from rheoid.simulate.blow.inflating import BURST, History
-from rheoid.simulate.blow.process import Process
+from rheoid.simulate.blow.process import Mould, Process
 from rheoid.workflows.blow.preform import MM
 
 FILLED = 1e-3  # m: the widest gap in a mould that counts as filled
 PINCHED = 1e-4  # m: more than the tools sink into the wall
+FAR = 10.0  # K
 STRETCHED = 1.2  # the rate and the mode of an element that stretches less do not matter
 
 
@@ -29,7 +30,7 @@ def verdict(history: History) -> str:
     if history.outcome == "failed":
         return (
             f"The solve failed at {time}. The history up to then is kept. "
-            "Try a smaller step or more elements, and check that the rod has room."
+            "Check the temperature and that the rod has room, and round the mould's sharp corners."
         )
     return (
         f"At {time} the cavity holds {history.volume[-1] * 1e6:.4g} mL. The wall is thinnest, "
@@ -46,6 +47,28 @@ def gaps(history: History, process: Process) -> Array | None:
 def cautions(history: History, process: Process, material: SolidMaterial) -> Iterator[Note]:
     if material.adequate is False:
         yield Note("inadequate_material", f"The material is not adequate. {material.verdict or ''}")
+    if material.coverage:
+        (low, high), own = material.coverage.temperature, process.wall.temperatures
+        if (off := np.median(np.maximum(low - own, own - high))) > FAR:
+            yield Note(
+                "wrong_temperature",
+                f"Most of the wall is {off:.0f} K or more outside the temperatures that the "
+                "material is known at, so this result is not valid. Check the temperature's unit.",
+            )
+    if rod := process.rod:
+        share = (rod.start - rod.tip(process.duration)) / rod.travel.max()
+        if not history.rod_force.any() or share < 0.5:
+            yield Note(
+                "rod_idle",
+                f"The rod does little: it covers {share:.0%} of its travel, with a force of up to "
+                f"{history.rod_force.max():.0f} N. Check its gap, and that its times are in s.",
+            )
+    if process.mould and (cut := _cut(history, process.mould)) > FILLED / 2:
+        yield Note(
+            "mesh_too_coarse",
+            f"A corner of the mould cuts {cut / MM:.2g} mm into the wall between two nodes, so the "
+            "thickness there is wrong. Use more elements.",
+        )
     if material.coverage and (beyond := _beyond(history, process, material.coverage)):
         yield Note("beyond_data", beyond)
     if process.rod and process.mould:
@@ -64,6 +87,12 @@ def cautions(history: History, process: Process, material: SolidMaterial) -> Ite
             f"z = {history.outer[-1, apart.argmax(), 1] / MM:.3g} mm. "
             "Raise the pressure, the temperature there or the duration.",
         )
+
+
+def _cut(history: History, mould: Mould) -> float:
+    """How deep the mould's corners reach inside the wall's outer surface, below the neck."""
+    corners = mould.contour[mould.contour[:, 1] < history.outer[-1, -2, 1]]
+    return float(from_mould(Mould(history.outer[-1]))(corners, 0)[0].max(initial=0))
 
 
 def _beyond(history: History, process: Process, coverage: Coverage) -> str:

@@ -47,6 +47,8 @@ def _supplies(case: given.Case) -> tuple[Supply, ...]:
             raise InputError(f"air.{name}.start_s: the run is over by then. Raise duration_s.")
         if supplies and stage.start_s <= supplies[-1].start:
             raise InputError(f"air.{name}.start_s: it must be later than the pre-blow's.")
+        if supplies and stage.pressure_MPa * 1e6 < supplies[-1].pressure:
+            raise InputError(f"air.{name}.pressure_MPa: it is under the pre-blow's. Raise it.")
         supplies.append(Supply(stage.start_s, stage.pressure_MPa * 1e6, stage.flow_g_per_s / 1e3))
     return tuple(supplies)
 
@@ -90,6 +92,8 @@ def _mould(mould: given.Mould, wall: Wall) -> Mould:
         raise InputError(f"{key}: give the radius as zero at the base, and positive elsewhere.")
     if _crosses_itself(contour):
         raise InputError(f"{key}: it crosses itself. List the points in order, from the base up.")
+    if contour[:, 1].max() < wall.outer[-1, 1] - 0.1 * np.ptp(wall.outer[:, 1]):
+        raise InputError(f"{key}: it stops short of the neck. Carry it up to the preform's top.")
     made = Mould(contour, mould.friction)
     distances = from_mould(made)(wall.outer, 0)[0]
     if distances.min() < -OVERLAP:

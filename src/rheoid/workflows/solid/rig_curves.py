@@ -19,6 +19,7 @@ FILE = "curves.csv"
 UPRIGHT = 0.9  # the radial part of the normal at rest, under which a point is on the tip
 BENT = 1.5  # times sqrt(radius x thickness): how far bending reaches from the tip or a clamp
 SHOULDER = 0.2  # the meridional curvature at rest over the hoop one, beyond which there is a bend
+PLAUSIBLE = 1e5, 2e8  # Pa
 CELSIUS = -50, 250
 
 
@@ -89,6 +90,10 @@ def rig_curves(
             f"Membrane theory holds at no point: they are {' or '.join(sorted(set(reasons)))}. "
             "Check the units of the thickness and the coordinates, and give more of the side wall."
         )
+    peak = max(each.stress_2.max() for each in curves if each.stress_2 is not None)
+    if not PLAUSIBLE[0] < peak < PLAUSIBLE[1]:
+        message = f"The hoop stress peaks at {peak / 1e6:.3g} MPa, which is unlikely for a blow."
+        rig.notes.append(Note("unlikely_stress", f"{message} Check the units and the clocks."))
     left_out = {each: str(why) for each, why in zip(names, reasons, strict=True) if why}
     return RigCurves(curves, left_out, rig.notes)
 
@@ -101,8 +106,8 @@ def _thickness(rig: Rig, points: np.ndarray, given: float | None) -> Array:
     values = (
         rig.at_rest("thickness", points) if given is None else np.full(len(points), given / 1e3)
     )
-    if not (values > 0).all():
-        raise InputError("The preform's thickness must be positive at every point.")
+    if not (values >= 5e-5).all():
+        raise InputError("The preform's thickness must be positive, and at least 0.05 mm.")
     return values
 
 
