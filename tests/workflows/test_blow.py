@@ -64,7 +64,7 @@ def test_doubts_are_warned_of():
         varied(BRIEF, {"mould": mould, "preform.temperature_C": 118}), material=poor
     )
     assert codes(result) == {"inadequate_material", "beyond_data", "mould_not_filled", "rod_idle"}
-    assert "temperature 118 °C" in result.warnings[1].message
+    assert "temperature 118 °C" in result.warnings[2].message
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_a_real_free_blow_is_followed_as_closely_as_by_abaqus(data):
     rod = {"radius_mm": 5.5, "travel_table": str(folder / "free_blow" / "N2T100_rod_travel.csv")}
     stage = {"pressure_MPa": 0.8, "flow_g_per_s": 8.88}
     air = {"dead_volume_mL": 85, "temperature_C": 31.5, "pre_blow": stage}
-    history = rheoid.blow({"duration_s": 0.7, "preform": preform, "rod": rod, "air": air}).history
+    history = rheoid.blow({"duration_s": 0.7, "preform": preform, "rod": rod, "air": air})
     time, pressure = np.loadtxt(folder / "free_blow" / "N2T100_pressure.csv", delimiter=",").T
     misses = np.interp(time, history.time, history.pressure) / 1e6 - pressure
     assert np.sqrt(np.mean(misses**2)) < 0.058
