@@ -1,7 +1,7 @@
 """A shell with no rotational unknowns, whose wall keeps its volume however thick it is.
 
 Each element is two cells. A cell takes its length from its element and its curvature from the node
-that it touches, so it depends on three nodes. Its layers lie at fixed volumes from the middle surface.
+that it touches, so it depends on three nodes. Its layers lie at fixed volumes from the middle.
 """
 
 import math
@@ -50,7 +50,7 @@ def _lengths(x: Array, cell: int, last: int, ends: Array, volume: float, out: Ar
 
 @entry
 def _gather(nodes: Array, cell: int, x: Array) -> int:
-    """The cell's three nodes, the end's standing in for one that is missing; and the first's place."""
+    """The cell's three nodes, an end standing in for a missing one; and the first's place."""
     middle = (cell + 1) // 2
     for k in range(3):
         node = min(max(middle - 1 + k, 0), len(nodes) - 1)
