@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rheoid.readers import read
     from rheoid.report.saving import save
     from rheoid.results import Identification, Laos, Material
+    from rheoid.results.batch import Batch
     from rheoid.results.blow import Blow
     from rheoid.results.design import Design
     from rheoid.results.estimates import Estimates
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from rheoid.results.reproduction import Reproduction
     from rheoid.results.solid import SolidMaterial
     from rheoid.results.solid_fit import SolidFit
+    from rheoid.workflows.batch.run import batch
     from rheoid.workflows.blow.run import blow, blow_sweep
     from rheoid.workflows.channels import channels
     from rheoid.workflows.design import design
@@ -44,6 +46,7 @@ _HOMES = {
     "readers": ["read"],
     "report.saving": ["save"],
     "results": ["Identification", "Laos", "Material"],
+    "results.batch": ["Batch"],
     "results.blow": ["Blow"],
     "results.design": ["Design"],
     "results.estimates": ["Estimates"],
@@ -56,6 +59,7 @@ _HOMES = {
     "workflows.solid.nodal_distance": ["nodal_distance"],
     "workflows.solid.rig_curves": ["RigCurves", "rig_curves"],
     "workflows.solid.run": ["fit_solid"],
+    "workflows.batch.run": ["batch"],
     "workflows.blow.run": ["blow", "blow_sweep"],
     "workflows.channels": ["channels"],
     "workflows.design": ["design"],
@@ -68,6 +72,7 @@ _HOMES = {
     "workflows.reproduction": ["reproduce"],
 }
 __all__ = [
+    "Batch",
     "Blow",
     "Design",
     "Estimates",
@@ -90,6 +95,7 @@ __all__ = [
     "Startup",
     "Stretch",
     "Waveform",
+    "batch",
     "blow",
     "blow_sweep",
     "channels",

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from rheoid.cli.batch import batch
 from rheoid.cli.blow import blow
 from rheoid.cli.design import design
 from rheoid.cli.estimate import estimate
@@ -32,6 +33,7 @@ for command in (
     inspect,
     laos,
     identify,
+    batch,
     train,
     estimate,
     design,

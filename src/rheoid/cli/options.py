@@ -31,6 +31,10 @@ Select = Annotated[
         help="Use only these of the tests that inspect lists: 2,5-8 or part of a name. Repeatable.",
     ),
 ]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Run on this Dask cluster, as tcp://HOST:8786, and not here."),
+]
 ModelFiles = Annotated[
     list[Path] | None,
     Option(metavar="FILE.py", help="Run this file for models of your own. Repeatable."),

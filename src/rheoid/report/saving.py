@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rheoid.errors import InputError
 from rheoid.report import (
+    batch,
     blow,
     design,
     estimates,
@@ -16,6 +17,7 @@ from rheoid.report import (
     solid,
 )
 from rheoid.results import Identification, Laos
+from rheoid.results.batch import Batch
 from rheoid.results.blow import Blow
 from rheoid.results.design import Design
 from rheoid.results.estimates import Estimates
@@ -26,7 +28,8 @@ from rheoid.results.reproduction import Reproduction
 from rheoid.results.solid_fit import SolidFit
 
 Result = (
-    Blow
+    Batch
+    | Blow
     | Design
     | Identification
     | Laos
@@ -49,6 +52,8 @@ def save(result: Result, folder: str | Path, *, overwrite: bool = False) -> list
             files = _identification(result)
         case Laos():
             files = _laos(result)
+        case Batch():
+            files = batch.files(result)
         case Blow():
             files = blow.files(result)
         case Design():

@@ -1,0 +1,55 @@
+"""The outcome of `batch`: a line for each sample, whose whole result is in a folder of its own."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from rheoid.results.identification import Input, Message, Verdict
+from rheoid.results.material import Estimate
+from rheoid.results.stored import Stored
+
+FILES = "samples.csv", "result.json", "report.html"
+
+
+class Summary(Stored):
+    """A sample's first-ranked model. `stress` is its predicted flow curve, at `shear_rate`."""
+
+    model: str
+    tied_with: list[str]
+    adequate: bool
+    verdict: Verdict
+    weight: float
+    nrmse: float
+    parameters: dict[str, Estimate]
+    zero_shear_viscosity: Estimate
+    mean_relaxation_time: Estimate
+    temperature: float | None
+    shear_rate: list[float]
+    stress: list[float | None]
+    warnings: list[Message]
+
+
+class Sample(Stored):
+    """`refused` blames the input, and `failed` the program or its worker; `reason` says why.
+
+    `folder` holds the sample's own files, and is relative to the batch's.
+    """
+
+    name: str
+    status: Literal["identified", "refused", "failed"]
+    reason: str | None = None
+    inputs: list[Input] = Field(default_factory=list)
+    folder: str | None = None
+    summary: Summary | None = None
+
+
+class Batch(Stored):
+    format: Literal[1] = 1
+    samples: list[Sample]
+    options: dict[str, Any]
+    seed: int
+    version: str
+
+    @property
+    def identified(self) -> list[Sample]:
+        return [sample for sample in self.samples if sample.summary]

@@ -1,0 +1,1 @@
+"""Identify many samples, each on its own."""

@@ -1,0 +1,72 @@
+"""What a batch has finished, on disk, under names that change with all that a result rests on."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.results import Input
+from rheoid.results.batch import FILES, Sample, Summary
+from rheoid.results.folder import check_free, write_files
+from rheoid.workflows.batch.sample import SUMMARY
+from rheoid.workflows.parcels import File
+
+SAMPLES, SETTINGS = "samples", "settings.json"
+
+
+class Ledger:
+    def __init__(self, out: Path, settings: Mapping[str, Any], overwrite: bool) -> None:
+        """Claim the folder, unless it holds a table made in some other way."""
+        self.out, self.settings = out, json.dumps(settings, default=_plain, sort_keys=True)
+        try:
+            resumed = (out / SAMPLES / SETTINGS).read_bytes() == self.settings.encode()
+        except OSError:
+            resumed = False
+        check_free(out, FILES, overwrite or resumed)
+        write_files(out / SAMPLES, {SETTINGS: self.settings}, overwrite=True)
+
+    def entry(self, name: str, items: Sequence[Any]) -> Sample:
+        """The sample's line, with a summary if an earlier run finished it."""
+        content = json.dumps([self.settings, name, items], default=_plain).encode()
+        label = re.sub(r"[^\w-]+", "-", name)[-40:].strip("-")
+        folder = f"{SAMPLES}/{label}_{_sha256(content)[:12]}"
+        files = [item for item in items if isinstance(item, File)]
+        inputs = [Input(file=file.parts[-1], sha256=_sha256(file.content)) for file in files]
+        return self._read(Sample(name=name, status="identified", inputs=inputs, folder=folder))
+
+    def record(self, entry: Sample, texts: Mapping[str, str]) -> Sample:
+        """The summary is moved into place last, so it vouches for the rest."""
+        write_files(self.out / str(entry.folder), texts, overwrite=True)
+        return entry.model_copy(update={"summary": Summary.model_validate_json(texts[SUMMARY])})
+
+    def _read(self, entry: Sample) -> Sample:
+        folder = self.out / str(entry.folder)
+        try:
+            whole = all((folder / name).stat().st_size for name in ("result.json", "material.json"))
+            summary = Summary.load(folder / SUMMARY) if whole else None
+        except (OSError, InputError):
+            return entry
+        return entry.model_copy(update={"summary": summary})
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    """What JSON cannot hold, in a form that is the same in every run."""
+    if isinstance(value, bytes):
+        return _sha256(value)
+    if is_dataclass(value):
+        return [type(value).__name__, {f.name: getattr(value, f.name) for f in fields(value)}]
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "__array__"):
+        return [list(getattr(value, "columns", ())), np.asarray(value).tolist()]
+    return str(value)
