@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ from rheoid.workflows.estimation.features import reaches
 from rheoid.workflows.estimation.protocols import Points, pipkin_points, ranges_for, reference_from
 from rheoid.workflows.estimation.responses import chebyshev, converged_order, cycles
 from rheoid.workflows.inputs import Data
+from rheoid.workflows.jobs import in_order
+from rheoid.workflows.parcels import pack_model, unpack_model
 
 SIZES = {"atlas": 2048, "forest": 16**3}  # boxes, and samples
 WINDOWS = {"atlas": 0.1, "forest": 0.02}
@@ -49,6 +52,7 @@ def train(
     temperature: float | None = None,
     modes: int | None = None,
     seed: int = 0,
+    scheduler: str | None = None,
     progress: Callable[[str], None] = lambda stage: None,
 ) -> list[Estimator]:
     """An estimator for each model, all for one protocol. The options are the command's.
@@ -75,16 +79,21 @@ def train(
     if sweep is not None:
         common["reference"], spectrum = reference_from(sweep, columns, temperature, modes)
         protocol = protocol.model_copy(update={"spectrum": spectrum})
-    estimators = []
+    jobs = {
+        model.name: partial(
+            _trained, pack_model(model), grid_search, protocol, limits, size, seed, common
+        )
+        for model, limits in zip(chosen, ranges_for(chosen, ranges), strict=True)
+    }
+    return in_order(jobs, scheduler, lambda name: progress(f"Training {name}"))
+
+
+def _trained(model: str | bytes, grid_search: bool, *settings: Any) -> Estimator:
     # The matrices are small: threads of their own would only fight the simulator's.
     with threadpool_limits(1):
-        for model, limits in zip(chosen, ranges_for(chosen, ranges), strict=True):
-            progress(f"Training {model.title}")
-            draft = _Draft(model, protocol, limits, size, seed, common)
-            estimator = draft.forest(grid_search) if method == "forest" else draft.atlas()
-            progress(f"Scoring {model.title}")
-            estimators.append(draft.scored(estimator))
-    return estimators
+        draft = _Draft(unpack_model(model), *settings)
+        forest = draft.common["method"] == "forest"
+        return draft.scored(draft.forest(grid_search) if forest else draft.atlas())
 
 
 def _check(**options: tuple[float | None, float, float]) -> None:
