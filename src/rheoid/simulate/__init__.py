@@ -1,6 +1,7 @@
 """A material's response to any test. Each function takes one material or a batch."""
 
 from rheoid.simulate.block import Status
+from rheoid.simulate.gap import Gap
 from rheoid.simulate.glass_moduli import GlassModuli, third_compliance
 from rheoid.simulate.linear import Moduli, saos
 from rheoid.simulate.periodic import laoe, laos
@@ -11,6 +12,7 @@ from rheoid.simulate.three_tones import Maps, maps, weak_limit
 from rheoid.simulate.transient import creep, history, startup
 
 __all__ = [
+    "Gap",
     "GlassModuli",
     "Maps",
     "Moduli",

@@ -1,5 +1,6 @@
 """From a batch of fluids to lanes, and from the lanes' stresses back to the fluids'."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from rheoid.measurements import Array
 from rheoid.models import Fluid
 from rheoid.simulate.block import GAIN, LANES, MODULUS, PARAMETERS, RELAXATION_RATE, Status
 from rheoid.simulate.engine import FLOWS, Run, integrate
+from rheoid.simulate.gap.settings import Gap
+from rheoid.simulate.gap.solver import Resolved, resolve
 
 MAX_VALUES = 2e8  # in one run's output: 1.6 GB
 
@@ -17,11 +20,14 @@ MAX_VALUES = 2e8  # in one run's output: 1.6 GB
 class Modes:
     """A batch's modes, flattened. Those that differ only in modulus are simulated once.
 
-    Under an imposed rate, each fluid feels the drive times its entry in `amplitudes`.
+    Under an imposed rate, each fluid feels the drive times its entry in `amplitudes`. With a `gap`,
+    an imposed shear rate is the mean across it, and the stresses are those at the wall.
     """
 
-    def __init__(self, fluid: Fluid, amplitudes: Array | float = 1.0) -> None:
-        self.fluid = fluid
+    def __init__(
+        self, fluid: Fluid, amplitudes: Array | float = 1.0, gap: Gap | None = None
+    ) -> None:
+        self.fluid, self.gap = fluid, gap
         self.moduli = fluid.moduli.reshape(-1, fluid.moduli.shape[-1])
         self.solvents = fluid.solvent_viscosity.reshape(-1)
         self._constants = np.ones((self.moduli.size, PARAMETERS + len(fluid.parameters)))
@@ -39,9 +45,35 @@ class Modes:
         self._lane[order] = np.cumsum(new) - 1
         self._lane = self._lane.reshape(self.moduli.shape)
 
+    def with_gap(self, gap: Gap | None) -> "Modes":
+        other = copy(self)
+        other.gap = gap
+        return other
+
+    def across_gap(
+        self,
+        run: Run,
+        gains: Array | None = None,
+        chosen: NDArray[np.bool_] | None = None,
+        profiles: bool = False,
+    ) -> Resolved:
+        """The resolved shear flow of every `chosen` fluid at the first gain, then at the next."""
+        assert self.gap is not None
+        gains = np.ones(1) if gains is None else gains
+        rows = np.arange(len(self.moduli)) if chosen is None else np.flatnonzero(chosen)
+        _check_size(len(gains) * len(rows) * (self.gap.cells if profiles else 1), run)
+        gains, rows = np.repeat(gains, len(rows)), np.tile(rows, len(gains))
+        constants = self._constants.reshape(*self.moduli.shape, -1)[rows]
+        constants[..., GAIN] *= gains[:, None]
+        fluids = constants, self.moduli[rows], self.solvents[rows]
+        return resolve(self.fluid.model, run, self.gap, *fluids, profiles)
+
     def under_rate(self, run: Run, gains: Array | None = None) -> tuple[Array, NDArray[np.int64]]:
         """Stresses[gain, fluid, column, stop] and status[gain, fluid], the solvent's included."""
         gains = np.ones(1) if gains is None else gains
+        if self.gap and run.flow == "shear":
+            values, status, *_ = self.across_gap(run, gains)
+            return values.reshape(len(gains), -1, *values.shape[1:]), status.reshape(len(gains), -1)
         _check_size(len(gains) * self.moduli.size, run)
         constants = np.tile(self._distinct, (len(gains), 1))
         constants[:, GAIN] *= np.repeat(gains, len(self._distinct))

@@ -31,9 +31,19 @@ def steady_stresses(
     Newton iterations on the steady equations, so `tolerance` matters only to a model that conserves
     something on the way, as Leonov's does det A.
     """
-    ramp = 1e8 * modes.fluid.relaxation_times.max()
+    return _held(*modes.under_rate(steady_run(modes, flow, tolerance), rates))
+
+
+def steady_run(modes: Modes, flow: str = "shear", tolerance: float = 1e-3) -> Run:
+    """A ramp to unit rate, and a hold that ends in the steady flow."""
+    longest = modes.fluid.relaxation_times.max()
+    # Across a gap the steps must follow the bands as they form, so the ramp cannot be endless.
+    ramp = longest * (30 if modes.gap and flow == "shear" else 1e8)
     drive = Drive(np.array([0, ramp]), np.array([[1 / ramp, 0], [0, 1]]))
-    values, status = modes.under_rate(Run(flow, drive, ramp * np.arange(5), tolerance), rates)
+    return Run(flow, drive, np.r_[0, ramp, 1e8 * longest * np.arange(2, 5)], tolerance)
+
+
+def _held(values: Array, status: NDArray[np.int64]) -> tuple[Array, NDArray[np.int64]]:
     moving = abs(values[..., 0, -1] - values[..., 0, -2]) > 1e-6 * abs(values[..., 0, -1])
     values[moving] = np.nan
     return values[..., -1], np.where(moving, Status.UNSETTLED, status)

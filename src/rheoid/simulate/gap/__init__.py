@@ -1,0 +1,6 @@
+"""Shear between two walls, resolved across the gap, so that the flow is free to band."""
+
+from rheoid.simulate.gap.profiles import banding, velocities
+from rheoid.simulate.gap.settings import Gap
+
+__all__ = ["Gap", "banding", "velocities"]

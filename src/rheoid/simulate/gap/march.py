@@ -1,0 +1,183 @@
+"""Take the gap through a drive, by Rodas5P with a controlled step."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from rheoid.measurements import Array
+from rheoid.simulate.block import STAGES, XX, XY, Status
+from rheoid.simulate.cache import digest, entry, inner
+from rheoid.simulate.gap.equations import Motion, balance, excess, find_slope, linearise, measure
+from rheoid.simulate.gap.grid import Grid
+from rheoid.simulate.gap.tridiagonal import factorise, solve
+from rheoid.simulate.tableaus import BY_TIME, CARRIED, GAMMA, INTO_TRIAL, STIFF_NODES
+
+MAX_STEPS = 20_000  # from one stop to the next
+UNBOUNDED = 1e60
+# A long implicit step would damp a small departure from uniform shear even where it should grow.
+# So the departure has an error of its own: this many tolerances of its size, and at most LOOSEST.
+DEPARTURE, LOOSEST = 10.0, 3e-3
+ROUNDING = 1e-10
+
+
+def _march(
+    g: Grid,
+    blocks: np.ndarray,
+    knots: Array,
+    pieces: Array,
+    stops: Array,
+    tolerance: float,
+    z: Array,
+    peak: Array,
+    values: Array,
+    faces: Array,
+) -> tuple[int, float]:
+    """Advance z, recording values[stop, column] and the last unknown in faces[stop, cell].
+
+    `peak` holds the largest that each unknown has been. Return the status, and the widest range of
+    shear rates across the gap over the largest mean rate.
+    """
+    cells, size = z.shape
+    last = size - 1
+    trial, slope, by_time = np.empty_like(z), np.empty_like(z), np.empty_like(z)
+    columns, rows, stress = np.empty_like(z), np.empty_like(z), np.empty(cells)
+    diagonal, upper = np.empty((cells, size, size)), np.empty((cells, size, size))
+    stages = np.empty((STAGES, cells, size))
+    t, h = stops[0], (stops[-1] - stops[0]) / 16
+    widest, fastest, growth = 0.0, 1e-100, 5.0
+    if not g.masses[0]:
+        balance(g, blocks, z, _sample(knots, pieces, t, t)[0], stress)
+    for s in range(len(stops)):
+        steps = 0
+        while t < stops[s]:
+            left = stops[s] - t
+            taken = left / math.ceil(min(left / h, 1e15))
+            for i in range(STAGES):
+                drive = _sample(knots, pieces, t, t + STIFF_NODES[i] * taken)
+                _combine(z, stages, i, trial)
+                find_slope(g, blocks, trial, drive, stress, slope)
+                if i == 0:
+                    shift = 1 / (GAMMA * taken)
+                    linearise(g, blocks, drive, shift, diagonal, columns, rows, by_time)
+                    factorise(g, diagonal, columns, rows, upper)
+                _carry(g, stages, i, taken, by_time, slope)
+                solve(g, diagonal, columns, upper, slope, stages[i])
+            for i in range(cells):
+                for k in range(size):
+                    trial[i, k] += stages[STAGES - 1, i, k]
+            speed = max(fastest, abs(drive[0]))
+            error = _judge(trial, stages[STAGES - 1], peak, tolerance, speed if g.masses[0] else 0)
+            h = taken * min(growth, max(0.1, 0.85 * (error + 1e-30) ** -0.2))
+            growth = 5.0 if error <= 1 else 1.0
+            steps += 1
+            if error <= 1:
+                t, fastest = stops[s] if taken == left else t + taken, speed
+                widest = max(widest, _accept(trial, z, peak))
+                if peak[XX] > UNBOUNDED:
+                    return Status.UNBOUNDED.value, np.inf
+            if steps > MAX_STEPS or (error > 1 and h < 1e-14 * (t - stops[0]) + 1e-100):
+                return Status.STALLED.value, np.inf
+        measure(g, blocks, z, _sample(knots, pieces, t, t), stress, values[s])
+        for i in range(faces.shape[1]):
+            faces[s, i] = z[i, last]
+    return Status.OK.value, widest / fastest
+
+
+@inner
+def _sample(knots: Array, pieces: Array, start: float, time: float) -> Motion:
+    # A step may start or end on a knot, where the drive can have a corner.
+    k = max(int(np.searchsorted(knots, start, side="right")) - 1, 0)
+    while k + 1 < len(pieces) and knots[k + 1] < time - 1e-9 * (time - start):
+        k += 1
+    value = slope = bend = 0.0
+    for power in range(pieces.shape[1]):
+        bend = bend * (time - knots[k]) + 2 * slope
+        slope = slope * (time - knots[k]) + value
+        value = value * (time - knots[k]) + pieces[k, power]
+    return value, slope, bend
+
+
+@inner
+def _combine(z: Array, stages: Array, i: int, trial: Array) -> None:
+    start, into, flat = z.reshape(-1), trial.reshape(-1), stages.reshape(STAGES, -1)
+    for k in range(len(into)):
+        into[k] = start[k]
+    for j in range(i):
+        for k in range(len(into)):
+            into[k] += INTO_TRIAL[i, j] * flat[j, k]
+
+
+@inner
+def _carry(g: Grid, stages: Array, i: int, h: float, by_time: Array, slope: Array) -> None:
+    """Add to stage i's slope what the earlier stages and the drive's change contribute."""
+    last = slope.shape[1] - 1
+    into, changing, flat = slope.reshape(-1), by_time.reshape(-1), stages.reshape(STAGES, -1)
+    for k in range(len(into)):
+        into[k] += h * BY_TIME[i] * changing[k]
+    for cell in range(len(slope)):  # a face's row is weighted by its mass, which may be zero
+        torque = slope[cell, last]
+        if g.masses[0]:
+            for j in range(i):
+                torque += g.masses[cell + 1] * CARRIED[i, j] / h * stages[j, cell, last]
+        stages[i, cell, last] = torque
+    for j in range(i):
+        weight = CARRIED[i, j] / h
+        for k in range(len(into)):
+            into[k] += weight * flat[j, k]
+    for cell in range(len(slope)):
+        slope[cell, last] = stages[i, cell, last]
+
+
+@inner
+def _moments(a: Array, k: int) -> tuple[float, float]:
+    """The mean of column k, and its RMS departure from that."""
+    total = square = 0.0
+    for i in range(len(a)):
+        total += a[i, k] - a[0, k]
+        square += (a[i, k] - a[0, k]) ** 2
+    return a[0, k] + total / len(a), math.sqrt(abs(square / len(a) - (total / len(a)) ** 2))
+
+
+@inner
+def _judge(trial: Array, errors: Array, peak: Array, tolerance: float, speed: float) -> float:
+    """A step's error as a share of what is allowed. Velocities count if there is a `speed`."""
+    last = trial.shape[1] - 1
+    worst = spread = uneven = shear = 0.0
+    for k in range(last - 1, -1, -1):  # each mode's XY comes first
+        mean, departure = _moments(trial, k)
+        size = max(peak[k], abs(mean) + departure)
+        if k % 4 == XY:
+            size = shear = size + 1e-100
+        elif k % 4 == XX:
+            size = max(size, min(shear, 1.0), 1e-4)
+        else:  # shear stress grows from A itself, which strong flow makes far smaller than A - I
+            size = max(min(shear, 1 + mean), 1e-4)
+        common, differing = _moments(errors, k)
+        if not (np.isfinite(common + differing + departure) and (k % 4 == XY or mean > -1)):
+            return np.inf
+        worst = max(worst, (abs(common) + differing) / size)
+        spread, uneven = max(spread, departure / size), max(uneven, differing / size)
+    if speed:
+        common, differing = _moments(errors, last)
+        worst = max(worst, (abs(common) + differing) / speed)
+    allowed = min(DEPARTURE * tolerance, LOOSEST) * spread + ROUNDING
+    return max(2 * worst / tolerance, uneven / allowed)
+
+
+@inner
+def _accept(trial: Array, z: Array, peak: Array) -> float:
+    """Return the range of shear rates across the gap."""
+    low = high = 0.0
+    for i in range(len(z)):
+        low, high = min(low, excess(trial, i)), max(high, excess(trial, i))
+        for k in range(z.shape[1]):
+            z[i, k] = trial[i, k]
+            peak[k] = max(peak[k], abs(trial[i, k]))
+    return high - low
+
+
+# Numba watches only this file, and names its cache after the function.
+_CALLED = (Path(__file__).with_name(f"{name}.py") for name in ("grid", "equations", "tridiagonal"))
+_march.__qualname__ += digest(b"".join(path.read_bytes() for path in _CALLED))
+march = entry(_march)

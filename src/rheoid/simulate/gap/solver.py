@@ -1,0 +1,90 @@
+"""Run a batch of fluids across the gap, each on its own thread's turn."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rheoid.measurements import Array
+from rheoid.models import FluidModel
+from rheoid.simulate.block import GAIN, RELAXATION_RATE, XY, Status
+from rheoid.simulate.engine import Run
+from rheoid.simulate.gap.cycle import settle
+from rheoid.simulate.gap.grid import make_blocks, make_grid, radii
+from rheoid.simulate.gap.march import march
+from rheoid.simulate.gap.settings import Gap
+from rheoid.simulate.kernels import kernel_addresses
+from rheoid.threads import thread_count
+
+
+class Resolved(NamedTuple):
+    """One entry for each fluid. A failed run's values and velocities are NaN."""
+
+    values: Array  # [fluid, column, stop]
+    status: NDArray[np.int64]
+    unevenness: Array  # the widest range of rates across the gap, over the peak imposed rate
+    velocity: Array  # [fluid, stop, face], over the gap's width, if it was asked for
+
+
+def positions(gap: Gap) -> Array:
+    """Of the cells' faces: 0 at the moving inner wall, and 1 at the outer."""
+    even = np.linspace(0, 1, gap.cells + 1)
+    return np.expm1(even * math.log1p(gap.curvature)) / gap.curvature if gap.curvature else even
+
+
+def resolve(
+    model: FluidModel,
+    run: Run,
+    gap: Gap,
+    constants: Array,
+    moduli: Array,
+    solvents: Array,
+    profiles: bool = False,
+) -> Resolved:
+    """Given constants[fluid, mode, constant], whose gain multiplies the drive."""
+    fluids, stops = len(constants), len(run.stops)
+    values, status = np.empty((fluids, stops, run.columns)), np.empty(fluids, np.int64)
+    unevenness, faces = np.empty(fluids), np.empty((fluids, stops, gap.cells * profiles))
+    kernels, rates = kernel_addresses(model), run.drive(run.stops)
+    span, ends = np.ptp(run.stops), run.stops[[0, -1]]
+    peak_rate = abs(run.drive(np.linspace(*ends, 33))).max()
+    uniform = np.linspace(1, 0, gap.cells + 1)
+
+    def one(f: int) -> None:
+        gain = constants[f, 0, GAIN]
+        kept = moduli[f] > 0 if moduli[f].any() else slice(1)
+        own = constants[f, kept]
+        pace = max(abs(gain) * peak_rate, 1 / span if run.mirror else 0)
+        grid = make_grid(gap, own, moduli[f, kept], solvents[f], pace)
+        fixed = grid, make_blocks(gap.cells, own, kernels), run.drive.knots, gain * run.drive.pieces
+
+        def advance(z: Array, peak: Array, tolerance: float, recording: bool) -> int:
+            times = run.stops if recording else ends
+            outcome, unevenness[f] = march(*fixed, times, tolerance, z, peak, values[f], faces[f])
+            if run.mirror == -1:
+                z[:, XY::4] *= -1
+                z[:, -1] *= -1
+            return outcome
+
+        z = np.zeros((gap.cells, 4 * len(own) + 1))
+        if gap.density:  # the fluid is at rest, though the wall may not be
+            z[:, -1] = -gain * rates[0] * uniform[1:]
+        if run.mirror:
+            decay = -math.expm1(-span * own[:, RELAXATION_RATE].min())
+            status[f] = settle(advance, z, run.tolerance, decay, gap.density > 0)
+        else:
+            status[f] = advance(z, np.zeros(z.shape[1]), run.tolerance, True)
+
+    if min(fluids, thread_count()) > 1:
+        with ThreadPoolExecutor(thread_count()) as pool:
+            list(pool.map(one, range(fluids)))
+    else:
+        list(map(one, range(fluids)))
+    failed = status != Status.OK
+    values[failed], faces[failed], unevenness[failed] = np.nan, np.nan, np.inf
+    if profiles:
+        mean = np.multiply.outer(np.outer(constants[:, 0, GAIN], rates), uniform)
+        faces = (mean + np.pad(faces, ((0, 0), (0, 0), (1, 0)))) * gap.stretch * radii(gap)
+    return Resolved(values.swapaxes(1, 2).copy(), status, unevenness, faces)
