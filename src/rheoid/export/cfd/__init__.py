@@ -1,0 +1,1 @@
+"""A fluid as the dictionaries of rheoTool or OpenFOAM."""

@@ -1,0 +1,80 @@
+"""A fluid made ready for a solver, and what is said of it in the exported files."""
+
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+from rheoid.errors import InputError
+from rheoid.export.cfd.limits import expressed
+from rheoid.export.cfd.solvers import Solver
+from rheoid.models import BUILT_IN
+from rheoid.results.material import Material
+from rheoid.workflows.solid.materials import Source, solid_material
+
+
+def fluid_material(source: Source) -> Material:
+    if isinstance(source, Material):
+        return source
+    try:
+        solid = solid_material(source)
+    except InputError:
+        return Material.load(str(source))
+    raise InputError(
+        f"{_place(source)}This is a solid ({solid.law}), and the solver has only fluids, of which "
+        "the nearest is oldroyd-b. Export a solid with --to vumat, or give a material that "
+        "identify wrote."
+    )
+
+
+def prepared(
+    source: Source, solver: Solver, density: float | None
+) -> tuple[Material, float, list[str]]:
+    """The material as the solver will have it, its density, and the notes that head each file."""
+    stored = fluid_material(source)
+    stored = stored.model_copy(update={"model": stored.model.strip().lower()})
+    try:
+        if stored.model in BUILT_IN:
+            stored.fluid()  # refuses missing parameters, and those out of range
+        material, changes = expressed(stored, solver)
+    except InputError as refusal:
+        raise InputError(f"{_place(source)}{refusal}") from None
+    density = _density(density)
+    for change in changes:
+        warnings.warn(change, stacklevel=3)
+    notes = [
+        f"{BUILT_IN[material.model].title} for {solver.title}, from rheoid {version('rheoid')}.",
+        *_caveats(material),
+        *changes,
+        f"Units are SI, with a density of {density:g} kg/m3.",
+    ]
+    if not solver.was_run:
+        notes.append("This format follows the solver's source, and has not been run in it.")
+    return material, density, notes
+
+
+def _place(source: Source) -> str:
+    return f"{source}: " if isinstance(source, str | Path) else ""
+
+
+def _caveats(material: Material) -> list[str]:
+    said = []
+    if material.adequate is False:
+        said.append("WARNING: this material was judged inadequate, and is not to be trusted.")
+    if material.verdict:
+        said.append(f"The fit's verdict: {material.verdict}")
+    if loose := [name for name, each in material.parameters.items() if not each.identified]:
+        said.append(f"The data does not determine {' or '.join(loose)}.")
+    if material.temperature:
+        said.append(f"The constants hold at {material.temperature - 273.15:.4g} C only.")
+    return said
+
+
+def _density(density: float | None) -> float:
+    if density is None:
+        raise InputError("The material has no density. Give it in kg/m3, as in --density 1020.")
+    if not 25 <= density <= 25_000:
+        raise InputError(
+            f"A density of {density:g} is not that of a liquid in kg/m3. "
+            "Give it in kg/m3, as in --density 1020."
+        )
+    return density
