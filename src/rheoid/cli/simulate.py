@@ -2,11 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from rheoid.cli.options import Columns, Constants, ModelFiles, Select, with_constants
+from rheoid.cli.options import Columns, Constants, ModelFiles, Overwrite, Select, with_constants
 from rheoid.errors import InputError
 
 MAX_NUMBERS = 1_000_000
@@ -36,6 +36,20 @@ def simulate(
     path: Annotated[
         Path | None, Option(help="For stretch: times, temperatures, and stretches or stresses.")
     ] = None,
+    banding: Annotated[
+        bool, Option("--banding", help="Resolve the gap, so that the flow is free to band.")
+    ] = False,
+    cells: Annotated[int | None, Option(help="Cells across the gap (32).")] = None,
+    diffusion: Annotated[
+        float | None, Option(help="The stress diffusion length over the gap (0.03).")
+    ] = None,
+    curvature: Annotated[float | None, Option(help="The gap over the inner radius (1e-4).")] = None,
+    density: Annotated[float | None, Option(help="For the fluid's inertia, kg/m3.")] = None,
+    gap_width: Annotated[float | None, Option(help="The gap's width, m (0.001).")] = None,
+    profile: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the velocity across the gap here, as CSV.")
+    ] = None,
+    overwrite: Overwrite = False,
     column: Columns = None,
     constants: Constants = None,
     select: Select = None,
@@ -45,13 +59,34 @@ def simulate(
 
     A LIST is numbers with commas, as 0.1,1,10, or FIRST:LAST:COUNT for even steps in the logarithm.
     """
+    sizes = {"cells": cells, "diffusion": diffusion, "curvature": curvature, "density": density}
+    given: dict[str, Any] = {
+        k: v for k, v in (sizes | {"width": gap_width}).items() if v is not None
+    }
+    if (given or profile) and not banding:
+        raise InputError("The gap's options and --profile need --banding. Add it.")
+    if profile and (profile.is_dir() or (profile.exists() and not overwrite)):
+        raise InputError(f"{profile}: already exists. Name another file, or add --overwrite.")
     if test.lower() == "stretch" or path:
-        others = rates, frequencies, times, strain, stress, points, file, control, select
+        others = (
+            rates,
+            frequencies,
+            times,
+            strain,
+            stress,
+            points,
+            file,
+            control,
+            select,
+            banding or None,
+        )
         if not (test.lower() == "stretch" and path) or any(each is not None for each in others):
             raise InputError("--test stretch takes --path FILE, and no other test does.")
         return _stretch(material, path, with_constants(column, constants))
     from rheoid.models import load_models
     from rheoid.results import Material
+    from rheoid.results.folder import write_files
+    from rheoid.simulate import Gap
     from rheoid.workflows.simulation import simulate_test
     from rheoid.workflows.tables import csv_text
 
@@ -61,9 +96,10 @@ def simulate(
         fluid = stored.fluid(*own)
     except InputError as refusal:
         raise InputError(f"{material}: {refusal}") from None
-    columns, failure = simulate_test(
+    columns, failure, velocities = simulate_test(
         fluid,
         test.lower(),
+        Gap(**given) if banding else None,
         rates=_numbers("--rates", rates),
         frequencies=_numbers("--frequencies", frequencies),
         times=_numbers("--times", times),
@@ -75,6 +111,8 @@ def simulate(
         column=column,
         select=select,
     )
+    if profile:
+        write_files(profile.parent, {profile.name: csv_text(velocities)}, overwrite)
     sys.stdout.write(csv_text(columns))
     if stored.adequate is False:
         print(f"rheoid: this material is not to be trusted. {stored.verdict}", file=sys.stderr)

@@ -91,6 +91,17 @@ class Modes:
             total[:, :, : run.columns] += viscous[:, :, None] * _newtonian(run.flow)[: run.columns]
         return total, status.reshape(len(gains), -1)[:, self._lane].max(-1)
 
+    def with_profiles(
+        self, run: Run, gains: Array | None = None
+    ) -> tuple[Array, NDArray[np.int64], Array | None]:
+        """As `under_rate`, and velocity[gain, fluid, stop, position] if there is a gap."""
+        if not (self.gap and run.flow == "shear"):
+            return *self.under_rate(run, gains), None
+        found = self.across_gap(run, gains, profiles=True)
+        shape = -1, len(self.moduli)
+        values, velocity = (a.reshape(*shape, *a.shape[1:]) for a in (found.values, found.velocity))
+        return values, found.status.reshape(shape), velocity
+
     def under_stress(self, run: Run) -> tuple[Array, NDArray[np.int64]]:
         """Values[fluid, column, stop] and status[fluid]: the stresses, the rate and the strain."""
         fluids, count = self.moduli.shape

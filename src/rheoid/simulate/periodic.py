@@ -12,6 +12,7 @@ from rheoid.signals.survey import Control
 from rheoid.simulate.block import Status
 from rheoid.simulate.drive import Drive
 from rheoid.simulate.engine import Run
+from rheoid.simulate.gap import Gap
 from rheoid.simulate.glass_cycle import settled
 from rheoid.simulate.modes import Modes
 from rheoid.simulate.response import (
@@ -19,8 +20,10 @@ from rheoid.simulate.response import (
     Response,
     Stored,
     as_fluid,
+    check_gap,
     checked,
     positive,
+    profile,
     samples,
 )
 
@@ -36,18 +39,23 @@ def laos(
     stress: float | None = None,
     points: int | None = None,
     tolerance: float = TOLERANCE,
+    gap: Gap | None = None,
 ) -> Response:
     """One settled cycle of oscillatory shear.
 
     Give `strain` as the amplitude of a sine, or as evenly spaced samples of one period. For stress
     control give `stress`, the amplitude of a sine, instead. By default there are enough `points`
     to hold every harmonic above the tolerance. A `Glass` has no normal stresses: they are NaN.
+    With a `gap`, the flow is free to band.
     """
     if (strain is None) == (stress is None):
         raise InputError("Give either the strain or the stress, not both.")
+    check_gap(gap, "shear", strain is None)
     if isinstance(material, Glass):
+        if gap:
+            raise InputError("A Glass is simulated only in uniform shear. Leave the gap out.")
         return _oscillate_glass(material, angular_frequency, strain, stress, points, tolerance)
-    return _oscillate(material, "shear", angular_frequency, strain, stress, points, tolerance)
+    return _oscillate(material, "shear", angular_frequency, strain, stress, points, tolerance, gap)
 
 
 def laoe(
@@ -89,12 +97,13 @@ def _oscillate(
     stress: float | None,
     points: int | None,
     tolerance: float,
+    gap: Gap | None = None,
 ) -> Response:
     fluid, tolerance = as_fluid(material), checked(tolerance)
     frequency = float(positive("frequency", angular_frequency))
     _check_points(points)
     series = _series(stress if strain is None else strain)
-    modes = Modes(fluid)
+    modes, velocity = Modes(fluid, gap=gap), None
     count = points or 128
     while True:
         time = np.arange(count) * (2 * np.pi / frequency / count)
@@ -104,7 +113,10 @@ def _oscillate(
             free = values[:, 4]
         else:
             run = cycle_run(flow, frequency, series, count, tolerance)
-            (values,), (status,) = modes.under_rate(run)
+            (values,), (status,), velocity = modes.with_profiles(run)
+            if velocity is not None:
+                velocity = whole_cycle(run, velocity.swapaxes(-1, -2)[..., None, :])
+                velocity = velocity[..., 0, :].swapaxes(-1, -2)
             values = whole_cycle(run, values)
             rate, travel = run.drive(time), Drive.series(frequency, series)(time)
             free = values[:, 0]
@@ -112,7 +124,8 @@ def _oscillate(
             break
         count *= 4
     driven, n1, n2 = (values[:, c].reshape(*fluid.shape, -1) for c in range(3))
-    return Response(flow, rate, driven, n1, n2, status.reshape(fluid.shape), time, travel)
+    status, across = status.reshape(fluid.shape), profile(fluid, gap, velocity)
+    return Response(flow, rate, driven, n1, n2, status, time, travel, **across)
 
 
 def _oscillate_glass(

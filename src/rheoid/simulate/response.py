@@ -11,6 +11,8 @@ from rheoid.errors import InputError, SimulationWarning
 from rheoid.measurements import Array
 from rheoid.models import Fluid, Glass
 from rheoid.simulate.block import Status
+from rheoid.simulate.gap.settings import Gap
+from rheoid.simulate.gap.solver import positions
 
 TOLERANCE = 1e-5
 
@@ -37,6 +39,9 @@ class Response:
 
     `stress` is the shear stress, or the tensile stress in extension. What was imposed has no batch
     axes. `status` has one entry for each run, and a failed run's values are NaN.
+
+    With a gap, `stress` is the moving wall's. `position` runs from that wall (0) to the other (1),
+    and `velocity[..., time, position]` is over the gap's width, so in 1/s.
     """
 
     flow: str
@@ -47,6 +52,8 @@ class Response:
     status: NDArray[np.int64]
     time: Array | None = None
     strain: Array | None = None
+    position: Array | None = None
+    velocity: Array | None = None
 
     def __post_init__(self) -> None:
         if self.failed.any():
@@ -66,6 +73,24 @@ class Response:
     @property
     def viscosity(self) -> Array:
         return self.stress / self.rate
+
+
+def profile(fluid: Fluid, gap: Gap | None, velocity: Array | None) -> dict[str, Array]:
+    """A response's fields for velocity[fluid, time, position], if there is one."""
+    if gap is None or velocity is None:
+        return {}
+    shaped = velocity.reshape(*fluid.shape, *velocity.shape[-2:])
+    return {"position": positions(gap), "velocity": shaped}
+
+
+def check_gap(gap: Gap | None, flow: str, stress_control: bool) -> None:
+    if gap is not None and not isinstance(gap, Gap):
+        raise InputError("Give `gap` as a rheoid.simulate.Gap, such as Gap(cells=64).")
+    if gap and (flow != "shear" or stress_control):
+        raise InputError(
+            "The gap is resolved only in shear with an imposed strain or rate. "
+            "Impose one of those, or leave the gap out."
+        )
 
 
 def positive(name: str, given: ArrayLike) -> Array:

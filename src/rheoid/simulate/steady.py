@@ -8,13 +8,16 @@ from rheoid.models import Fluid
 from rheoid.simulate.block import Status
 from rheoid.simulate.drive import Drive
 from rheoid.simulate.engine import Run
+from rheoid.simulate.gap import Gap
 from rheoid.simulate.modes import Modes
-from rheoid.simulate.response import Response, Stored, as_fluid, positive
+from rheoid.simulate.response import Response, Stored, as_fluid, check_gap, positive, profile
 
 
-def flow_curve(material: Fluid | Stored, rates: ArrayLike) -> Response:
-    """Steady shear at each rate."""
-    return _steady(as_fluid(material), "shear", rates)
+def flow_curve(material: Fluid | Stored, rates: ArrayLike, *, gap: Gap | None = None) -> Response:
+    """Steady shear at each rate. With a `gap`, each is reached from rest and is free to band."""
+    check_gap(gap, "shear", False)
+    fluid = as_fluid(material)
+    return _steady_across(fluid, rates, gap) if gap else _steady(fluid, "shear", rates)
 
 
 def extension(material: Fluid | Stored, rates: ArrayLike) -> Response:
@@ -57,3 +60,14 @@ def _steady(fluid: Fluid, flow: str, rates: ArrayLike) -> Response:
         values[again], status[again] = steady_stresses(Modes(fluid), flow, rates[again])
     stress, n1, n2 = values.T.reshape(3, *fluid.shape, -1)
     return Response(flow, rates, stress, n1, n2, status.T.reshape(*fluid.shape, -1))
+
+
+def _steady_across(fluid: Fluid, rates: ArrayLike, gap: Gap) -> Response:
+    rates, modes = positive("rates", rates).reshape(-1), Modes(fluid, gap=gap)
+    values, status, velocity = modes.with_profiles(steady_run(modes, "shear", 1e-4), rates)
+    assert velocity is not None
+    values, status = _held(values, status)
+    velocity[status != Status.OK] = np.nan
+    stress, n1, n2 = values.T.reshape(3, *fluid.shape, -1)
+    across = profile(fluid, gap, velocity[:, :, -1].swapaxes(0, 1))
+    return Response("shear", rates, stress, n1, n2, status.T.reshape(*fluid.shape, -1), **across)

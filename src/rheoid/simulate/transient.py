@@ -8,14 +8,17 @@ from rheoid.measurements import Array
 from rheoid.models import Fluid
 from rheoid.simulate.drive import Drive
 from rheoid.simulate.engine import FLOWS, Run
+from rheoid.simulate.gap import Gap
 from rheoid.simulate.modes import Modes
 from rheoid.simulate.response import (
     TOLERANCE,
     Response,
     Stored,
     as_fluid,
+    check_gap,
     checked,
     positive,
+    profile,
     samples,
 )
 
@@ -27,10 +30,11 @@ def startup(
     *,
     flow: str = "shear",
     tolerance: float = TOLERANCE,
+    gap: Gap | None = None,
 ) -> Response:
     """A constant rate from time zero. `flow` is shear, planar or uniaxial."""
     drive = Drive.constant(float(positive("rate", rate)))
-    return _from_rest(material, flow, drive, False, np.ravel(time), 0.0, tolerance)
+    return _from_rest(material, flow, drive, False, np.ravel(time), 0.0, tolerance, gap)
 
 
 def creep(
@@ -55,6 +59,7 @@ def history(
     stress: ArrayLike | None = None,
     flow: str = "shear",
     tolerance: float = TOLERANCE,
+    gap: Gap | None = None,
 ) -> Response:
     """Follow a sampled strain, rate or stress, from rest at the first sample."""
     given = {"strain": strain, "rate": rate, "stress": stress}
@@ -65,7 +70,7 @@ def history(
     _check_order(times, times[0])
     drive = Drive.through(times - times[0], samples(*imposed[0], len(times)))
     drive = drive if strain is None else drive.derivative()
-    return _from_rest(material, flow, drive, stress is not None, times, times[0], tolerance)
+    return _from_rest(material, flow, drive, stress is not None, times, times[0], tolerance, gap)
 
 
 def _check_order(time: Array, start: float) -> None:
@@ -81,19 +86,22 @@ def _from_rest(
     time: Array,
     start: float,
     tolerance: float,
+    gap: Gap | None = None,
 ) -> Response:
     fluid = as_fluid(material)
     if flow not in FLOWS:
         raise InputError(f"No flow is called '{flow}'. Choose from {', '.join(FLOWS)}.")
+    check_gap(gap, flow, stress_control)
     time = time.astype(float)
     _check_order(time, start)
     stops = np.union1d(0.0, time - start)
     run = Run(flow, drive, stops, checked(tolerance), columns=5 if stress_control else 3)
     if stress_control:
-        values, status = Modes(fluid).under_stress(run)
+        (values, status), velocity = Modes(fluid).under_stress(run), None
     else:
-        (values,), (status,) = Modes(fluid).under_rate(run)
+        (values,), (status,), velocity = Modes(fluid, gap=gap).with_profiles(run)
     columns = [each[:, -len(time) :].reshape(*fluid.shape, -1) for each in values.swapaxes(0, 1)]
     stress, n1, n2, *motion = columns
     rate, strain = motion or (drive(time - start), drive.integral()(time - start))
-    return Response(flow, rate, stress, n1, n2, status.reshape(fluid.shape), time, strain)
+    across = profile(fluid, gap, None if velocity is None else velocity[..., -len(time) :, :])
+    return Response(flow, rate, stress, n1, n2, status.reshape(fluid.shape), time, strain, **across)

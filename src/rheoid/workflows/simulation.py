@@ -4,7 +4,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,25 +13,39 @@ from rheoid.errors import InputError, SimulationWarning
 from rheoid.measurements import Array, Startup, Waveform
 from rheoid.models import Fluid
 from rheoid.signals import find_oscillation
-from rheoid.simulate import Moduli, Response
+from rheoid.simulate import Gap, Moduli, Response
 from rheoid.simulate.response import positive
 
 Numbers = Sequence[float]
 Words = Sequence[str]
 
 
-def simulate_test(fluid: Fluid, test: str, **settings: Any) -> tuple[dict[str, Array], str]:
+class Tables(NamedTuple):
     """Columns under their CSV headers, and why any of their values are missing."""
+
+    response: dict[str, Array]
+    failure: str
+    profile: dict[str, Array]  # of the velocity across a gap, if there is one
+
+
+def simulate_test(fluid: Fluid, test: str, gap: Gap | None = None, **settings: Any) -> Tables:
     if test not in TESTS:
         raise InputError(f"No test is called '{test}'. Give --test one of {', '.join(TESTS)}.")
     given = {name: value for name, value in settings.items() if value not in (None, [])}
     ways = []
     for way in TESTS[test]:
-        _, *options = inspect.signature(way).parameters.values()
+        takes = inspect.signature(way).parameters
+        options = [option for name, option in takes.items() if name not in ("fluid", "gap")]
         needed = [option.name for option in options if option.default is option.empty]
         if set(needed) <= given.keys() <= {option.name for option in options}:
+            if gap and "gap" not in takes:
+                raise InputError(
+                    "--banding is for flow-curve, startup, laos and history, with the strain or "
+                    "the rate imposed. Choose one of those, or leave it out."
+                )
             with warnings.catch_warnings(action="ignore", category=SimulationWarning):
-                return _table(way(fluid, **given))
+                response = way(fluid, **given, **({"gap": gap} if gap else {}))
+            return Tables(*_table(response), _profile(response, gap.width) if gap else {})
         ways.append(
             " ".join(f"--{o.name}" if o.name in needed else f"[--{o.name}]" for o in options)
         )
@@ -55,6 +69,16 @@ def _table(response: Response | Moduli) -> tuple[dict[str, Array], str]:
         )
     columns |= {"n1 [Pa]": response.n1, "n2 [Pa]": response.n2}
     return {name: each for name, each in columns.items() if each is not None}, response.failure
+
+
+def _profile(response: Any, width: float) -> dict[str, Array]:
+    """A row for each position at each time, or at each rate of a flow curve."""
+    count, positions = response.velocity.shape
+    when = {"time [s]": response.time, "shear_rate [1/s]": response.rate}
+    return {name: np.repeat(each, positions) for name, each in when.items() if each is not None} | {
+        "position [m]": np.tile(width * response.position, count),
+        "velocity [m/s]": width * response.velocity.ravel(),
+    }
 
 
 def _one(name: str, values: Numbers) -> float:
@@ -91,16 +115,23 @@ def _saos(fluid: Fluid, frequencies: Numbers | None = None) -> Moduli:
     )
 
 
-def _steady(run: Callable[[Fluid, Any], Response]) -> Callable[..., Response]:
-    def steady(fluid: Fluid, rates: Numbers | None = None) -> Response:
-        return run(fluid, rates or np.geomspace(0.01, 1000, 51) / fluid.mean_relaxation_time)
-
-    return steady
+def _rates(fluid: Fluid, rates: Numbers | None) -> Numbers | Array:
+    return rates or np.geomspace(0.01, 1000, 51) / fluid.mean_relaxation_time
 
 
-def _startup(fluid: Fluid, rates: Numbers, times: Numbers | None = None) -> Response:
+def _flow_curve(fluid: Fluid, rates: Numbers | None = None, gap: Gap | None = None) -> Response:
+    return simulate.flow_curve(fluid, _rates(fluid, rates), gap=gap)
+
+
+def _extension(fluid: Fluid, rates: Numbers | None = None) -> Response:
+    return simulate.extension(fluid, _rates(fluid, rates))
+
+
+def _startup(
+    fluid: Fluid, rates: Numbers, times: Numbers | None = None, gap: Gap | None = None
+) -> Response:
     rate = _one("rate", rates)
-    return simulate.startup(fluid, rate, _times(fluid, times, rate))
+    return simulate.startup(fluid, rate, _times(fluid, times, rate), gap=gap)
 
 
 def _stretching(fluid: Fluid, rates: Numbers, times: Numbers) -> Response:
@@ -111,13 +142,18 @@ def _creep(fluid: Fluid, stress: float, times: Numbers | None = None) -> Respons
     return simulate.creep(fluid, stress, _times(fluid, times))
 
 
-def _sine(run: Callable[..., Response]) -> Callable[..., Response]:
-    def sine(
-        fluid: Fluid, frequencies: Numbers, strain: float, points: int | None = None
-    ) -> Response:
-        return run(fluid, _one("frequency", frequencies), strain, points=points)
+def _laos(
+    fluid: Fluid,
+    frequencies: Numbers,
+    strain: float,
+    points: int | None = None,
+    gap: Gap | None = None,
+) -> Response:
+    return simulate.laos(fluid, _one("frequency", frequencies), strain, points=points, gap=gap)
 
-    return sine
+
+def _laoe(fluid: Fluid, frequencies: Numbers, strain: float, points: int | None = None) -> Response:
+    return simulate.laoe(fluid, _one("frequency", frequencies), strain, points=points)
 
 
 def _stress_sine(
@@ -126,44 +162,62 @@ def _stress_sine(
     return simulate.laos(fluid, _one("frequency", frequencies), stress=stress, points=points)
 
 
-def _measured(run: Callable[..., Response]) -> Callable[..., Response]:
-    def measured(
-        fluid: Fluid, file: Path, column: Words = (), select: Words = (), points: int | None = None
-    ) -> Response:
-        record = _record(file, column, select)
-        if not isinstance(record, Waveform):
-            raise InputError(f"{record.name}: does not oscillate. Use --test history.")
-        found = find_oscillation(record)
-        period = np.arange(256) * (2 * np.pi / found.angular_frequency / 256)
-        return run(
-            fluid, found.angular_frequency, found.strain.significant()(period), points=points
-        )
+def _cycle(file: Path, column: Words, select: Words) -> tuple[float, Array]:
+    """A measured waveform's frequency, and its strain over one period."""
+    record = _record(file, column, select)
+    if not isinstance(record, Waveform):
+        raise InputError(f"{record.name}: does not oscillate. Use --test history.")
+    found = find_oscillation(record)
+    period = np.arange(256) * (2 * np.pi / found.angular_frequency / 256)
+    return found.angular_frequency, found.strain.significant()(period)
 
-    return measured
+
+def _measured_laos(
+    fluid: Fluid,
+    file: Path,
+    column: Words = (),
+    select: Words = (),
+    points: int | None = None,
+    gap: Gap | None = None,
+) -> Response:
+    return simulate.laos(fluid, *_cycle(file, column, select), points=points, gap=gap)
+
+
+def _measured_laoe(
+    fluid: Fluid, file: Path, column: Words = (), select: Words = (), points: int | None = None
+) -> Response:
+    return simulate.laoe(fluid, *_cycle(file, column, select), points=points)
 
 
 def _history(
-    fluid: Fluid, file: Path, column: Words = (), select: Words = (), control: str = "strain"
+    fluid: Fluid,
+    file: Path,
+    column: Words = (),
+    select: Words = (),
+    control: str = "strain",
+    gap: Gap | None = None,
 ) -> Response:
     record = _record(file, column, select)
     if control == "stress":
-        return simulate.history(fluid, record.time, stress=record.stress)
+        return simulate.history(fluid, record.time, stress=record.stress, gap=gap)
     if control != "strain":
         raise InputError("--control is strain or stress.")
     if isinstance(record, Waveform):
-        return simulate.history(fluid, record.time, strain=record.strain)
+        return simulate.history(fluid, record.time, strain=record.strain, gap=gap)
     time = np.union1d(0.0, record.time)
-    return simulate.history(fluid, time, rate=np.interp(time, record.time, record.shear_rate))
+    return simulate.history(
+        fluid, time, rate=np.interp(time, record.time, record.shear_rate), gap=gap
+    )
 
 
 # Each test's ways of being set. A function's arguments are the command's options.
 TESTS: dict[str, list[Callable[..., Response | Moduli]]] = {
-    "flow-curve": [_steady(simulate.flow_curve)],
+    "flow-curve": [_flow_curve],
     "startup": [_startup],
     "saos": [_saos],
-    "laos": [_sine(simulate.laos), _stress_sine, _measured(simulate.laos)],
-    "laoe": [_sine(simulate.laoe), _measured(simulate.laoe)],
-    "extension": [_steady(simulate.extension), _stretching],
+    "laos": [_laos, _stress_sine, _measured_laos],
+    "laoe": [_laoe, _measured_laoe],
+    "extension": [_extension, _stretching],
     "creep": [_creep],
     "history": [_history],
 }
