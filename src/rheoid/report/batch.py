@@ -89,5 +89,5 @@ def _chart(fitted: list[tuple[int, str, Summary]], name: str) -> Spec:
         colour = OTHERS[models.index(model) % len(OTHERS)]
         trace = figures.points(label, list(rows), values, colour, symbol=symbol)
         traces.append(trace | {"error_y": bars})
-    log = figures.spans_decades([value for trace in traces for value in trace["y"]])
+    log = figures.spans_decades([each.value for rows in groups.values() for each in rows.values()])
     return figures.figure(figures.axis("Sample number"), figures.axis(_title(name), log), traces)

@@ -1,6 +1,6 @@
 """Share many like jobs among the cores, or among a Dask cluster's workers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -50,7 +50,7 @@ def as_done(
 
 
 def in_order(
-    jobs: dict[str, Callable[[], Outcome]], scheduler: str | None, begun: Callable[[str], None]
+    jobs: Mapping[str, Callable[[], Outcome]], scheduler: str | None, begun: Callable[[str], None]
 ) -> list[Outcome]:
     """The outcomes of a few named jobs, all of which must succeed."""
 
