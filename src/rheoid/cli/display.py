@@ -89,6 +89,8 @@ def show_result(result: "Identification", paths: Sequence[Path]) -> None:
     for warning in result.warnings:
         if warning.message != result.verdict.message:
             console.say(warning.message, "warning: ")
+    if (bands := result.banding) and all(w.message != bands.message for w in result.warnings):
+        console.say(bands.message, "note: ", "dim")
     console.print()
     console.say(result.verdict.message, style=f"bold {COLOURS[result.verdict.kind]}")
     if advice := result.next_test:

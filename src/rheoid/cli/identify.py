@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from rheoid.cli.options import Columns, ModelFiles, Out, Overwrite, Select
+from rheoid.cli.options import Columns, Curvature, Diffusion, ModelFiles, Out, Overwrite, Select
 
 
 def _limit(metavar: str, text: str) -> Any:
@@ -42,6 +42,11 @@ def identify(
     model_file: ModelFiles = None,
     modes: Annotated[int | None, Option(help="Fix the number of modes.")] = None,
     seed: Annotated[int, Option(help="The seed for sampling the posteriors.")] = 0,
+    banding: Annotated[
+        str, Option(help="Refit with the gap resolved: auto (where it bands), always or never.")
+    ] = "auto",
+    diffusion: Diffusion = None,
+    curvature: Curvature = None,
     overwrite: Overwrite = False,
     min_frequency: Annotated[float | None, _limit("RAD/S", "By default 0.01.")] = None,
     max_frequency: Annotated[float | None, _limit("RAD/S", "By default 30.")] = None,
@@ -90,6 +95,9 @@ def identify(
                 "max_hencky_strain": max_hencky_strain,
                 "max_tensile_stress": max_tensile_stress,
             },
+            banding=banding.lower(),
+            diffusion=diffusion,
+            curvature=curvature,
             progress=progress,
         )
         paths = save(result, out, overwrite=overwrite)

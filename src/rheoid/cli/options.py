@@ -35,6 +35,12 @@ Scheduler = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Run on this Dask cluster, as tcp://HOST:8786, and not here."),
 ]
+Diffusion = Annotated[
+    float | None, Option(help="For banding: the stress diffusion length over the gap (0.03).")
+]
+Curvature = Annotated[
+    float | None, Option(help="For banding: the gap over the inner radius (0.0001).")
+]
 ModelFiles = Annotated[
     list[Path] | None,
     Option(metavar="FILE.py", help="Run this file for models of your own. Repeatable."),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from rheoid.cli.options import Columns, ModelFiles, Out, Overwrite, Scheduler
+from rheoid.cli.options import Columns, Curvature, Diffusion, ModelFiles, Out, Overwrite, Scheduler
 
 if TYPE_CHECKING:
     from rheoid.results.estimator import Estimator
@@ -43,7 +43,8 @@ def train(
         float | None, Option(help="How far a sample's De may be off: 0.1, or 0.02 for a forest.")
     ] = None,
     size: Annotated[
-        int | None, Option(help="An atlas's boxes (2048) or a forest's samples (4096).")
+        int | None,
+        Option(help="An atlas's boxes (2048) or a forest's samples (4096). Fewer if banding."),
     ] = None,
     grid_search: Annotated[
         bool, Option("--grid-search", help="Size the forest by 10-fold cross-validation.")
@@ -52,6 +53,11 @@ def train(
         float | None,
         Option(help="For parallel plates: where the strain is reported, 1 at the rim."),
     ] = None,
+    banding: Annotated[
+        bool, Option("--banding", help="Resolve the gap, so that the flow may band. Far slower.")
+    ] = False,
+    diffusion: Diffusion = None,
+    curvature: Curvature = None,
     model_file: ModelFiles = None,
     column: Columns = None,
     temperature: Annotated[
@@ -86,6 +92,9 @@ def train(
             size=size,
             grid_search=grid_search,
             radius_fraction=radius_fraction,
+            banding=banding,
+            diffusion=diffusion,
+            curvature=curvature,
             columns=column or (),
             temperature=temperature,
             modes=modes,

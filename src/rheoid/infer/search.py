@@ -1,5 +1,6 @@
 """Bounded Levenberg-Marquardt from many starts at once, so that each simulation is a batch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,11 +36,14 @@ def climb(
     iterations: int = 60,
     enough: float = 0.01,
     hopeless: float = 10.0,
+    to_beat: float = -np.inf,
+    in_time: Callable[[], bool] = lambda: True,
 ) -> list[Peak]:
     """The peak reached from each start that can be simulated, best first.
 
     A start stops when a step gains less than `enough` in log likelihood, or when at its present
-    pace it would stay more than `hopeless` below the best.
+    pace it would stay more than `hopeless` below the best or `to_beat`. All stop once it is no
+    longer `in_time`.
     """
     low, high = (np.broadcast_to(b, starts.shape) for b in bounds or (problem.low, problem.high))
     points = np.clip(starts, low, high)
@@ -66,7 +70,8 @@ def climb(
         promised = np.einsum("si,si->s", gradient, steps[:, 0]) / 2
         going = np.where(moved, gain > enough, (promised > enough) & (damping[active] < stiffness))
         if iteration >= 3:
-            going &= heights[active] + 10 * np.maximum(gain, 0) >= heights.max() - hopeless
+            bar = max(heights.max(), to_beat) - hopeless
+            going &= heights[active] + 10 * np.maximum(gain, 0) >= bar
         # A start on the quadratic slope of a finished peak can only end there.
         top = heights.argmax()
         if top not in active[going]:
@@ -74,7 +79,7 @@ def climb(
             drop = np.einsum("si,ij,sj->s", apart, curvatures[top], apart) / 2
             going &= (drop > 15) | (abs(apart) > problem.scale / 2).any(1)
         active = active[going & np.isfinite(heights[active])]
-        if not len(active):
+        if not len(active) or not in_time():
             break
     order = np.argsort(-heights, kind="stable")
     return [Peak(points[i], heights[i], curvatures[i]) for i in order if np.isfinite(heights[i])]

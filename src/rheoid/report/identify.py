@@ -1,6 +1,6 @@
 """The report of `identify`."""
 
-from rheoid.report import identify_figures
+from rheoid.report import identify_banding, identify_figures
 from rheoid.report.page import page
 from rheoid.results import Identification
 
@@ -14,7 +14,12 @@ def render(result: Identification) -> str:
         for model, standing in zip(result.ranking, standings, strict=True)
     ]
     return page(
-        "identify.html", result=result, standings=standings, labels=labels, draw=identify_figures
+        "identify.html",
+        result=result,
+        standings=standings,
+        labels=labels,
+        draw=identify_figures,
+        bands=identify_banding,
     )
 
 

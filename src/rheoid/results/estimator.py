@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from rheoid.infer.estimators.atlas import Atlas
 from rheoid.infer.estimators.forest import Forest
 from rheoid.infer.estimators.ranges import Ranges
+from rheoid.results.material import GapSettings
 from rheoid.results.packed import Packed
 from rheoid.results.stored import Stored
 
@@ -48,7 +49,7 @@ class Protocol(Stored):
 
     `spectrum` is each mode's share of the polymer's viscosity, and its time over the mean time.
     Between plates, `radius_fraction` says where the reported strain is. A test's features are
-    e_1, v_1, e_3, v_3 and so on up to `order`.
+    e_1, v_1, e_3, v_3 and so on up to `order`. With a `gap`, shear is simulated across it.
     """
 
     kind: Literal["laos"] = "laos"
@@ -56,6 +57,7 @@ class Protocol(Stored):
     spectrum: list[tuple[PositiveFloat, PositiveFloat]] = Field(default=[(1.0, 1.0)], min_length=1)
     radius_fraction: PositiveFloat | None = None
     order: int = Field(default=21, ge=1)
+    gap: GapSettings | None = None
 
 
 class Linear(Stored):

@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rheoid.results.banding import Banding
 from rheoid.results.material import Constants, Material
 from rheoid.results.next_test import NextTest
 from rheoid.results.stored import Stored
@@ -104,6 +105,7 @@ class Identification(Stored):
     adequate: bool
     verdict: Verdict
     next_test: NextTest | None = None
+    banding: Banding | None = None
     warnings: list[Message]
     notes: list[Message]
     ranking: list[Ranked]
@@ -125,9 +127,12 @@ class Identification(Stored):
 
     def material(self) -> Material:
         """The first-ranked model, carrying the verdict."""
+        banding = self.banding
+        resolved = banding and any(each.after.rank == 1 for each in banding.changes)
         return Material(
             **self.ranking[0].model_dump(include=set(Constants.model_fields)),
             temperature=self.temperature,
             adequate=self.adequate,
             verdict=self.verdict.message,
+            gap=banding.gap if banding and resolved else None,
         )

@@ -3,12 +3,13 @@
 import math
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from rheoid.results.stored import Stored
 
 if TYPE_CHECKING:
     from rheoid.models import Fluid, FluidModel
+    from rheoid.simulate import Gap
 
 
 class Estimate(Stored):
@@ -82,10 +83,27 @@ class Constants(Stored):
         )
 
 
+class GapSettings(Stored):
+    """How the flow across the gap was resolved, as `rheoid.simulate.Gap` takes it."""
+
+    cells: PositiveInt
+    diffusion: NonNegativeFloat
+    curvature: NonNegativeFloat
+
+    def gap(self) -> "Gap":
+        from rheoid.simulate import Gap
+
+        return Gap(**self.model_dump())
+
+
 class Material(Constants):
-    """`adequate` and `verdict` repeat the judgement of the fit that the material came from."""
+    """`adequate` and `verdict` repeat the judgement of the fit that the material came from.
+
+    `gap` is set if it was fitted with the gap resolved.
+    """
 
     format: Literal[1] = 1
     temperature: PositiveFloat | None = None
     adequate: bool | None = None
     verdict: str | None = None
+    gap: GapSettings | None = None

@@ -6,10 +6,12 @@ from rheoid.errors import InputError
 from rheoid.infer.fluid.spectrum import fit_spectrum, unspoilt
 from rheoid.infer.fluid.target import Comparison, Target, bin_means, nrmse, scatter, smooth, thinned
 from rheoid.measurements import Array, FlowCurve, FrequencySweep
+from rheoid.models import Fluid
+from rheoid.simulate.gap import Gap, banding
 from rheoid.simulate.geometry import radial_rule
 from rheoid.simulate.linear import complex_modulus
 from rheoid.simulate.modes import Modes
-from rheoid.simulate.steady import steady_stresses
+from rheoid.simulate.steady import steady_run, steady_stresses
 
 MOST_RAW_PHASE = np.radians(150)  # beyond it, the torque is mostly the instrument's inertia
 MOST_FREQUENCIES = 300
@@ -88,10 +90,16 @@ class FlowCurveTarget(Target):
 
     def simulate(self, modes: Modes) -> Array:
         gains, weights = radial_rule(self.measurement.geometry)
+        modes = modes.with_gap(self.gap)
         stresses = steady_stresses(modes, "shear", np.outer(gains, self.rates).reshape(-1))[0]
         return np.einsum(
             "g,grf->fr", weights, stresses[..., 0].reshape(len(gains), len(self.rates), -1)
         )
+
+    def departure(self, fluid: Fluid, gap: Gap) -> Array:
+        modes, rim = Modes(fluid, gap=gap), radial_rule(self.measurement.geometry)[0].max()
+        # The ramp to the highest rate passes through all the others.
+        return banding(modes, steady_run(modes), gap, rim * self.rates[-1])
 
     def compare(self, modes: Modes) -> Comparison:
         model = self.simulate(modes)[0]

@@ -41,7 +41,7 @@ class CycleTarget(Target):
         self._strain = np.trim_zeros(np.r_[0, found.strain.coefficients * driving * spin], "b")
         points = 8 * int(max(3 * self._orders[-1], 2 * len(self._strain), 32) / 8 + 1)
         self._cycle = cycle_run(self.flow, frequency, self._strain, points, TOLERANCE, 1)
-        self._run, self._fourier = self._plan(points)
+        self.run, self._fourier = self._plan(points)
 
         used = self._orders - 1
         stress = (found.stress.coefficients * spin)[used]
@@ -81,7 +81,7 @@ class CycleTarget(Target):
         return replace(found.stress, mean=0.0, coefficients=series[1:64])(self._time - self._origin)
 
     def simulate(self, modes: Modes) -> Array:
-        return self.reported(modes, self._run) @ self._fourier
+        return self.reported(modes, self.run) @ self._fourier
 
     def compare(self, modes: Modes) -> Comparison:
         model = self._at_samples(modes)
@@ -134,7 +134,7 @@ class YoungCycleTarget(CycleTarget):
         return np.c_[np.ones(len(time)), _parts(turns)]
 
     def _at_samples(self, modes: Modes) -> Array:
-        stress = self.reported(modes, self._run)[0, -len(self._window) :]
+        stress = self.reported(modes, self.run)[0, -len(self._window) :]
         if not np.isfinite(stress).all():
             return np.full(len(self._time), np.nan)
         model = CubicSpline(self._window, stress)(self._time)

@@ -77,11 +77,11 @@ def sample_fit(search: Search, seed: int, contending: bool) -> Fit:
         near = posterior.points[abs(posterior.points - median)[:, outside].sum(1).argmin()]
         refitted = climb(problem, np.array([point, near]), (low, high), iterations=15)
         point = refitted[0].point if refitted else near
-    best, draws = (space.fluid(_slowest_first(space, p)) for p in (point, posterior.points))
+    best, draws = (space.fluid(slowest_first(space, p)) for p in (point, posterior.points))
     return Fit(best, draws, draws, posterior.log_evidence)
 
 
-def _slowest_first(space: Space, points: Array) -> Array:
+def slowest_first(space: Space, points: Array) -> Array:
     n = space.modes
     order = np.argsort(-points[..., n : 2 * n], axis=-1)
     modes = np.take_along_axis(points, np.concatenate([order, order + n], -1), -1)

@@ -14,6 +14,7 @@ from rheoid.infer.fluid.target import Target, is_exact
 from rheoid.infer.likelihood import Likelihood
 from rheoid.infer.ranking import AS_GOOD, NEGLIGIBLE
 from rheoid.measurements import Array, Geometry
+from rheoid.simulate import Gap
 from rheoid.simulate.modes import Modes
 
 FEW, MANY = 32, 128  # draws, to screen a plan and to judge it
@@ -50,7 +51,8 @@ class Gain:
 class Forecast:
     """`fits` are the leader and any that tie with it. `loose` names parameters of the leader.
 
-    `telling` are those of `targets` whose misfits `weigh` compares.
+    `telling` are those of `targets` whose misfits `weigh` compares. Plans are simulated as uniform,
+    so one in which a fit would band in `gap` is ruled out, and `met_banding` is set.
     """
 
     def __init__(
@@ -61,7 +63,9 @@ class Forecast:
         targets: Sequence[Target],
         telling: Sequence[Target],
         seed: int,
+        gap: Gap | None = None,
     ) -> None:
+        self._gap, self.met_banding = gap, False
         self._fits, self._weights, self._loose, self._seed = fits, weights, loose, seed
         self._best = best = Modes(fits[0].best)
         self._crowds = {n: [Modes(fit.draws.take(n)) for fit in fits] for n in (FEW, MANY)}
@@ -100,6 +104,9 @@ class Forecast:
         if not rehearsal:
             return None
         target, peak = rehearsal
+        if self._gap and any(target.bands(fit.best, self._gap) for fit in self._fits):
+            self.met_banding = True
+            return None
         values = np.array([target.simulate(crowd) for crowd in crowds])
         if not np.isfinite(values).all() or (plan.kind == "flow_curve" and _falls(values)):
             return None

@@ -92,7 +92,7 @@ class HistoryTarget(Target):
         # Two points with a bin's mean and spread average a smooth curve as its samples do.
         pairs = np.maximum(np.r_[0, centres - spread, centres + spread], 0)
         stops, places = np.unique(pairs, return_inverse=True)
-        self._pairs, self._run = (
+        self._pairs, self.run = (
             places[1:].reshape(2, -1),
             Run(record.flow, rate, stops, TOLERANCE, 0, 1),
         )
@@ -113,11 +113,11 @@ class HistoryTarget(Target):
             self.left_out = {name: each[rows < edges[0]] for name, each in columns.items()}
 
     def simulate(self, modes: Modes) -> Array:
-        return self.reported(modes, self._run)[:, self._pairs].mean(1)
+        return self.reported(modes, self.run)[:, self._pairs].mean(1)
 
     def compare(self, modes: Modes) -> Comparison:
         time = self.shown["time"]
-        run = replace(self._run, stops=np.union1d(0.0, time))
+        run = replace(self.run, stops=np.union1d(0.0, time))
         model = self.reported(modes, run)[0, -len(time) :]
         errors = nrmse(self.simulate(modes)[0], self.values), nrmse(model, self.shown["stress"])
         return Comparison(*errors, {"stress": model})

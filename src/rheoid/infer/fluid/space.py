@@ -79,6 +79,11 @@ class Space:
         joined = np.concatenate([np.broadcast_to(p, (*batch, p.shape[-1])) for p in parts], -1)
         return np.clip(joined, self.low, self.high)
 
+    def point(self, fluid: Fluid) -> Array:
+        own = np.array([float(each) for each in fluid.parameters.values()])
+        own[self.logged] = np.log(own[self.logged])
+        return self.points(fluid.moduli, fluid.relaxation_times, fluid.solvent_viscosity, own)
+
     def fluid(self, points: Array) -> Fluid:
         n, own = self.modes, points[..., self.first_parameter :]
         parameters = {

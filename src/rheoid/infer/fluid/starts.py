@@ -11,9 +11,13 @@ from rheoid.infer.fluid.target import Target
 from rheoid.infer.likelihood import Likelihood
 from rheoid.measurements import Array
 from rheoid.models import Fluid
+from rheoid.simulate import Gap
 from rheoid.simulate.modes import Modes
+from rheoid.simulate.steady import steady_stresses
 
 STARTS = 4
+SURVEYED = 12  # fluids that are simulated across the gap
+FLAT = 0.05  # a flow curve's slope, in the logarithms
 ROUGH_ERROR = 0.05  # what is expected of a start, for weighting the tests
 FINE_ERROR = 0.01  # the same, of one with a free spectrum
 
@@ -49,6 +53,31 @@ def scan(
     points = space.points(amounts[..., :1] * moduli, times, amounts[..., 1], coordinates)
     places = np.resize(design, (len(heights), design.shape[1]))
     return points.reshape(len(heights), -1)[_best_apart(heights, places)]
+
+
+def unstable_starts(space: Space, targets: Sequence[Target], spectrum: Spectrum, gap: Gap) -> Array:
+    """The best fluid of this spectrum that may band in `targets`, judged with the gap resolved.
+
+    A uniform search is drawn away from it, since its uniform stress is not what was measured.
+    """
+    design = _even_design(len(space.model.parameters))
+    points = space.points(
+        spectrum.moduli, spectrum.times, np.array(spectrum.solvent), _parameters(space, design)
+    )
+    likelihood = Likelihood([target.shape for target in targets])
+    # Banding needs a stress that falls with rate, or nearly does, and that is cheap to see.
+    top = max(abs(target.shown["shear_rate"]).max() for target in targets)
+    rates = np.geomspace(min(0.5 / spectrum.times.max(), top / 2), top, 12)
+    stress = steady_stresses(Modes(space.fluid(points)), "shear", rates)[0][..., 0]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        slopes = np.diff(np.log(stress), axis=0) / np.log(rates[1] / rates[0])
+    kept = np.flatnonzero((slopes < FLAT).any(0))
+    if not len(kept):
+        return points[kept]
+    heights = space.problem(targets, likelihood).log_likelihood(points[kept])
+    kept = kept[np.argsort(-heights, kind="stable")[:SURVEYED]]
+    resolved = space.problem([target.across(gap) for target in targets], likelihood)
+    return points[kept[[resolved.log_likelihood(points[kept]).argmax()]]]
 
 
 def scan_spectra(space: Space, targets: Sequence[Target], around: Fluid) -> Array:

@@ -2,18 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from rheoid.measurements import Array, Measurement
+from rheoid.models import Fluid
 from rheoid.signals import Oscillation
+from rheoid.simulate import Gap
 from rheoid.simulate.engine import Run
+from rheoid.simulate.gap import banding
 from rheoid.simulate.geometry import radial_rule
 from rheoid.simulate.modes import Modes
 
 TOLERANCE = 3e-5  # of the simulations in a fit
 FINEST = 1e-4  # no value is trusted more closely than this, relative to its test's size
+GENTLE = 0.3  # an elastic strain too small to band
 SHOWN = 400  # samples to plot
 
 
@@ -34,12 +40,15 @@ class Target(ABC):
     """`observed` is in units of the noise, and `shape` is as `Likelihood` takes it.
 
     `rates` and `viscosities` give the test's scales. `shown` and `left_out` are for plotting.
+    With a `gap`, the flow is simulated across it, and is otherwise taken as uniform.
     """
 
     nonlinear = True
     sound = True  # whether the test is what it is simulated as
     oscillation: Oscillation | None = None
     cycles: float | None = None
+    gap: Gap | None = None
+    run: Run
     rates: Array
     viscosities: Array
     shown: dict[str, Array]
@@ -67,6 +76,35 @@ class Target(ABC):
     def flow(self) -> str:
         return getattr(self.measurement, "flow", "shear")
 
+    @property
+    def sheared(self) -> bool:
+        return self.nonlinear and self.flow == "shear"
+
+    def across(self, gap: Gap) -> Self:
+        """The same test, simulated with the gap resolved."""
+        resolved = copy(self)
+        resolved.gap = gap
+        return resolved
+
+    def may_band(self, fluid: Fluid) -> bool:
+        """False if the test is too gentle to take any of the fluid's modes far from rest."""
+        if not self.sheared:
+            return False
+        time = float(fluid.relaxation_times.max())
+        if found := self.oscillation:
+            deborah = found.angular_frequency * time
+            return bool(found.strain_amplitude * deborah / np.hypot(1, deborah) > GENTLE)
+        return bool(abs(self.shown["shear_rate"]).max() * time > GENTLE)
+
+    def bands(self, fluid: Fluid, gap: Gap) -> bool:
+        """Whether one fluid would band in this test, where the strain is greatest."""
+        return self.may_band(fluid) and bool(self.departure(fluid, gap)[0] > 0)
+
+    def departure(self, fluid: Fluid, gap: Gap) -> Array:
+        """How far each fluid of a batch is from uniform shear: zero if it does not band."""
+        rim = radial_rule(self.measurement.geometry)[0].max()
+        return banding(Modes(fluid), self.run, gap, rim)
+
     def oscillates(self, found: Oscillation, cycles: float) -> None:
         self.oscillation, self.cycles = found, cycles
         self.rates = found.angular_frequency * np.array([1, max(1, found.strain_amplitude)])
@@ -83,7 +121,8 @@ class Target(ABC):
     def reported(self, modes: Modes, run: Run) -> Array:
         """The stress[fluid, stop] that the instrument would report, in this test's geometry."""
         gains, weights = radial_rule(self.measurement.geometry)
-        return np.einsum("g,gfs->fs", weights, modes.under_rate(run, gains)[0][:, :, 0])
+        stresses = modes.with_gap(self.gap).under_rate(run, gains)[0]
+        return np.einsum("g,gfs->fs", weights, stresses[:, :, 0])
 
     def predict(self, modes: Modes) -> Array:
         return self.whiten(self.simulate(modes))

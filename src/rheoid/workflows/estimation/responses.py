@@ -14,6 +14,7 @@ from rheoid.simulate.response import TOLERANCE
 from rheoid.workflows.estimation.features import as_features
 
 POINTS = 256
+GAP_TOLERANCE = 1e-4  # the mesh is no more accurate than this
 
 
 def share_name(model: FluidModel) -> str:
@@ -38,14 +39,16 @@ def cycles(
     times = np.outer(time, ratios)
     moduli = np.outer(viscosity * (1 - beta), shares) / times
     own = {name: values[name] for name in model.parameters}
-    modes = Modes(Fluid(model, moduli, times, viscosity * beta, own), strain)
+    gap = protocol.gap.gap() if protocol.gap else None
+    tolerance = GAP_TOLERANCE if gap else TOLERANCE
+    modes = Modes(Fluid(model, moduli, times, viscosity * beta, own), strain, gap)
     fraction = protocol.radius_fraction
     stresses = []
     for test in protocol.tests:
         plates = fraction and test.flow == "shear"
         gains, weights = radial_rule(Geometry("plate" if plates else None, fraction or 1))
         run = cycle_run(
-            test.flow, test.deborah, np.array([0, -1j * test.strain]), points, TOLERANCE, columns=1
+            test.flow, test.deborah, np.array([0, -1j * test.strain]), points, tolerance, columns=1
         )
         stress = np.tensordot(weights / test.weissenberg, modes.under_rate(run, gains)[0], 1)
         stresses.append(whole_cycle(run, stress)[:, 0])

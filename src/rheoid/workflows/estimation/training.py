@@ -23,11 +23,14 @@ from rheoid.workflows.estimation import paper, trials
 from rheoid.workflows.estimation.features import reaches
 from rheoid.workflows.estimation.protocols import Points, pipkin_points, ranges_for, reference_from
 from rheoid.workflows.estimation.responses import chebyshev, converged_order, cycles
+from rheoid.workflows.gaps import gap_settings
 from rheoid.workflows.inputs import Data
 from rheoid.workflows.jobs import in_order
 from rheoid.workflows.parcels import pack_model, unpack_model
 
 SIZES = {"atlas": 2048, "forest": 16**3}  # boxes, and samples
+BANDED_SIZES = {"atlas": 128, "forest": 1024}  # a cycle across the gap costs far more
+BANDED_TRIALS = 600
 WINDOWS = {"atlas": 0.1, "forest": 0.02}
 MAX_SIZE = 50_000
 FEWEST_SOUND = 0.5  # of the ranges must have a settled cycle
@@ -47,6 +50,9 @@ def train(
     size: int | None = None,
     grid_search: bool = False,
     radius_fraction: float | None = None,
+    banding: bool = False,
+    diffusion: float | None = None,
+    curvature: float | None = None,
     model_files: Sequence[str | Path] = (),
     columns: Sequence[str] = (),
     temperature: float | None = None,
@@ -63,7 +69,10 @@ def train(
     if method not in SIZES:
         raise InputError(f"No method is called '{method}'. Give --method atlas or forest.")
     window = WINDOWS[method] if window is None else window
-    size = SIZES[method] if size is None else size
+    if not banding and (diffusion, curvature) != (None, None):
+        raise InputError("--diffusion and --curvature describe the gap. Add --banding.")
+    gap = gap_settings(diffusion, curvature) if banding else None
+    size = (BANDED_SIZES if banding else SIZES)[method] if size is None else size
     _check(
         noise=(noise, 0, 0.2), error=(error, 0, 0.1), window=(window, 0.001, WINDOWS[method] * 3)
     )
@@ -73,7 +82,7 @@ def train(
         raise InputError("--grid-search sizes a forest. Add --method forest, or leave it out.")
     chosen = choose_models(models, model_files)
     protocol = Protocol(
-        tests=pipkin_points(shear, extension, window), radius_fraction=radius_fraction
+        tests=pipkin_points(shear, extension, window), radius_fraction=radius_fraction, gap=gap
     )
     common: dict[str, Any] = {"method": method, "noise": noise, "error": error, "window": window}
     if sweep is not None:
@@ -85,13 +94,20 @@ def train(
         )
         for model, limits in zip(chosen, ranges_for(chosen, ranges), strict=True)
     }
+    if banding and scheduler is None:  # slow enough to need watching, and threaded already
+        return [job(progress=progress) for job in jobs.values()]
     return in_order(jobs, scheduler, lambda name: progress(f"Training {name}"))
 
 
-def _trained(model: str | bytes, grid_search: bool, *settings: Any) -> Estimator:
+def _trained(
+    model: str | bytes,
+    grid_search: bool,
+    *settings: Any,
+    progress: Callable[[str], None] = lambda stage: None,
+) -> Estimator:
     # The matrices are small: threads of their own would only fight the simulator's.
     with threadpool_limits(1):
-        draft = _Draft(unpack_model(model), *settings)
+        draft = _Draft(unpack_model(model), *settings, progress=progress)
         forest = draft.common["method"] == "forest"
         return draft.scored(draft.forest(grid_search) if forest else draft.atlas())
 
@@ -113,9 +129,14 @@ class _Draft:
         size: int,
         seed: int,
         common: dict[str, Any],
+        *,
+        progress: Callable[[str], None],
     ) -> None:
+        self.progress = progress
+        progress(f"Training {model.title}")
         self.model, self.protocol, self.limits, self.size = model, protocol, limits, size
         self.ranges, self.rng = Ranges(limits), np.random.default_rng(seed)
+        self.count = BANDED_TRIALS if protocol.gap else trials.TRIALS
         self.pilot = cycles(model, protocol, self.ranges.named(self._sample(256)))
         sound = np.isfinite(self.pilot).all((1, 2)).mean()
         if sound < FEWEST_SOUND:
@@ -130,6 +151,7 @@ class _Draft:
         reach, order = reaches(window, error), self.protocol.order
 
         def simulate(coordinates: Array) -> Array:
+            self.progress(f"Charting {self.model.title}: {len(coordinates)} more cycles")
             values = self.ranges.named(self.ranges.values(coordinates[:, :-3]))
             logs = (2 * coordinates[:, -3:] - 1) * reach
             stress = cycles(self.model, self.protocol, values, 96, np.exp(logs))
@@ -142,7 +164,7 @@ class _Draft:
 
         atlas = chart(simulate, usual, len(self.limits) + 3, self.size, self.rng)
         draft = self._stored(atlas, {"boxes": len(atlas.centres)})
-        levels = trials.calibrated_levels(draft, *self._trials(trials.TRIALS, noisy=True))
+        levels = trials.calibrated_levels(draft, *self._trials(self.count, noisy=True))
         return _with(draft, levels=levels)
 
     def forest(self, search: bool) -> Estimator:
@@ -158,8 +180,8 @@ class _Draft:
         return _with(draft, importance=importance(forest, *self._table(400), self.rng).tolist())
 
     def scored(self, draft: Estimator) -> Estimator:
-        clean = trials.scores(draft, *self._trials(trials.TRIALS // 3, noisy=False))
-        noisy = trials.scores(draft, *self._trials(trials.TRIALS, noisy=True))
+        clean = trials.scores(draft, *self._trials(self.count // 3, noisy=False))
+        noisy = trials.scores(draft, *self._trials(self.count, noisy=True))
         return _with(draft, clean=clean, noisy=noisy)
 
     def _sample(self, count: int) -> Array:
@@ -170,6 +192,7 @@ class _Draft:
         return np.array([each.coefficients.ravel() for each in seen]), values
 
     def _trials(self, count: int, noisy: bool) -> tuple[Array, list[trials.Observation]]:
+        self.progress(f"Simulating {count} samples of {self.model.title}")
         faults = [self.common[name] for name in ("noise", "error", "window") if noisy]
         return trials.simulated(self.model, self.protocol, self.ranges, count, self.rng, *faults)
 

@@ -37,7 +37,7 @@ def aside(
     return message
 
 
-def within(limits: Limits, flagged: bool) -> str:
+def within(limits: Limits, flagged: bool, banding: bool) -> str:
     fixtures = {"uniaxial": limits.max_uniaxial_rate, "planar": limits.max_planar_rate}
     rates = "".join(f"{flow} {rate:g} 1/s, " for flow, rate in fixtures.items() if rate)
     return (
@@ -46,6 +46,7 @@ def within(limits: Limits, flagged: bool) -> str:
         f"{limits.max_stress:.10g} Pa and {limits.max_duration:g} s; in extension, {rates}"
         f"Hencky strain {limits.max_hencky_strain:g} and {limits.max_tensile_stress:.10g} Pa."
         + " Tests like those that the fit misses are ruled out." * flagged
+        + " Tests in which the material would band are ruled out." * banding
         + " Gains suppose the errors seen so far: a new error in gap or loading will lessen them."
     )
 

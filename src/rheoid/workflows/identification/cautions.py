@@ -160,5 +160,6 @@ def _material_warnings(best: Ranked, agreement: Agreement) -> Iterator[Note]:
         yield Note(
             "flow_curve_falls",
             f"{best.title}'s steady stress falls with rate above about {peak:.2g} 1/s. Such a "
-            "fluid can band, which the fit does not allow for, and CFD may be unstable there.",
+            "fluid bands in steady shear, where the predicted curve, which is for uniform flow, "
+            "does not hold. CFD may be unstable there.",
         )

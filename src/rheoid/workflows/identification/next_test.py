@@ -9,6 +9,7 @@ from rheoid.infer.fluid.forecast import Forecast, Gain
 from rheoid.infer.fluid.plans import Flow
 from rheoid.models import Parameter
 from rheoid.results import Estimate, NextTest, Proposal, Ranked
+from rheoid.simulate import Gap
 from rheoid.workflows.identification import advice
 from rheoid.workflows.identification.agreement import Agreement
 from rheoid.workflows.identification.limits import admissible, fixture_rate, limits_for
@@ -22,6 +23,7 @@ def advise(
     ranking: Sequence[Ranked],
     agreement: Agreement,
     stated: Mapping[str, float],
+    gap: Gap,
     seed: int,
     progress: Callable[[str], None],
 ) -> NextTest | None:
@@ -40,6 +42,7 @@ def advise(
         list(agreement.misfits),
         agreement.telling,
         seed,
+        gap,
     )
     gains = {
         flow: forecast.best(
@@ -55,7 +58,9 @@ def advise(
     return NextTest(
         message=advice.main(possible, leader.title, loose, bool(tied)),
         extension_message=advice.aside(chosen, gains["shear"], stretch, leader.title, limits),
-        limits_message=advice.within(limits, any(t.nonlinear for t in agreement.flagged)),
+        limits_message=advice.within(
+            limits, any(t.nonlinear for t in agreement.flagged), forecast.met_banding
+        ),
         recommended=_stored(chosen),
         shear=_stored(gains["shear"]),
         extension=_stored(stretch),

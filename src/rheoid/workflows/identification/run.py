@@ -5,22 +5,22 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from rheoid.errors import InputError
-from rheoid.infer.fluid import MAX_MODES, SweepTarget, fit_either_way, fit_models, is_exact
-from rheoid.infer.ranking import weigh
+from rheoid.infer.fluid import MAX_MODES, SweepTarget, fit_either_way, fit_models
+from rheoid.infer.fluid.refitting import Refit, Refitter
 from rheoid.measurements import Note
 from rheoid.models import FluidModel
 from rheoid.models.catalogue import choose_models
 from rheoid.results import Identification
-from rheoid.simulate.modes import Modes
-from rheoid.workflows.identification.agreement import Agreement
+from rheoid.workflows.gaps import gap_settings
+from rheoid.workflows.identification.banding import BandingCheck, check_choice
 from rheoid.workflows.identification.cautions import cautions
 from rheoid.workflows.identification.extension import gather_with_extension
 from rheoid.workflows.identification.limits import stated_limits
 from rheoid.workflows.identification.next_test import advise
+from rheoid.workflows.identification.standings import Standings
 from rheoid.workflows.identification.summary import describe_fit, describe_test
 from rheoid.workflows.identification.targets import FITTED, make_targets
 from rheoid.workflows.identification.verdict import judge
@@ -42,6 +42,9 @@ def identify(
     modes: int | None = None,
     seed: int = 0,
     limits: Mapping[str, float | None] | None = None,
+    banding: str = "auto",
+    diffusion: float | None = None,
+    curvature: float | None = None,
     progress: Callable[[str], None] = lambda stage: None,
 ) -> Identification:
     """Fit fluid models to all the tests together, and rank them.
@@ -50,7 +53,8 @@ def identify(
     built-in ones and those that `model_files` define. `temperature`, in degrees Celsius, chooses
     among tests at several. `columns`, `select`, `geometry` and `modes` are as on the command line.
     `extension` are files of tests in extension; a record states its own `flow`. `limits` bound the
-    test that is recommended next, as in `{"max_strain": 5}`.
+    test that is recommended next, as in `{"max_strain": 5}`. `banding` is auto, always or never.
+    `diffusion` and `curvature` are those of the gap in which the flow may band.
     """
     chosen = choose_models(models, model_files)
     if modes is not None and not 1 <= modes <= MAX_MODES:
@@ -58,6 +62,8 @@ def identify(
     if seed < 0:
         raise InputError("The seed must be zero or more.")
     stated = stated_limits(limits or {})
+    check_choice(banding)
+    settings = gap_settings(diffusion, curvature)
     progress("Reading")
     records, inputs = gather_with_extension(data, extension, columns, select)
     others = [record for record in records if not isinstance(record, FITTED)]
@@ -83,23 +89,23 @@ def identify(
                 f"{targets[-1].measurement.name}: no model could be simulated in these tests. "
                 "Check the units of strain and time."
             )
+        uniform = Standings.of([Refit(fit, targets) for fit in fits])
+        refitter = Refitter(targets, settings.gap(), spectrum, seed)
+        check = BandingCheck.of(uniform, refitter, banding, progress)
+        bands, standings = check.stored(settings), check.after
         progress("Predicting other flows")
-        agreement = Agreement.of(fits[0].best, targets)
-        misfits = [[target.misfit(Modes(fit.best)) for target in agreement.telling] for fit in fits]
-        weights, tied = weigh(
-            np.array([fit.log_evidence for fit in fits]),
-            np.array(misfits),
-            is_exact(targets, Modes(fits[0].best)),
-        )
-        order = np.argsort(-weights, kind="stable")
+        agreement = standings.agreement
+        targets, ranked = list(agreement.misfits), [standings.refits[i] for i in standings.order]
         ranking = [
-            describe_fit(fits[i], weights[i], tied[i], targets, agreement.rates) for i in order
+            describe_fit(r.fit, standings.weights[i], standings.tied[i], r.targets, agreement.rates)
+            for i, r in zip(standings.order, ranked, strict=True)
         ]
-        verdict = judge(ranking, agreement)
+        verdict = check.qualified(judge(ranking, agreement))
         adequate = verdict.kind in ("recommended", "tie")
         # The draws of a model that does not fit say nothing of what a test would show.
-        ranked = [fits[i] for i in order]
-        next_test = advise(ranked, ranking, agreement, stated, seed, progress) if adequate else None
+        fits, next_test = [each.fit for each in ranked], None
+        if adequate:
+            next_test = advise(fits, ranking, agreement, stated, refitter.gap, seed, progress)
     skipped += [
         Note(
             "model_failed", f"{model.title} could not be simulated in these tests, and is unranked."
@@ -111,8 +117,14 @@ def identify(
         adequate=adequate,
         verdict=verdict,
         next_test=next_test,
+        banding=bands,
         warnings=as_messages(
-            [*cautions(verdict, ranking[0], agreement, fitted), *skipped, *doubts]
+            [
+                *check.warnings(bands),
+                *cautions(verdict, ranking[0], agreement, fitted),
+                *skipped,
+                *doubts,
+            ]
         ),
         notes=as_messages(note for note in notes + remarks if note not in doubts),
         ranking=ranking,
@@ -128,6 +140,7 @@ def identify(
             "select": list(select),
             "geometry": geometry,
             "modes": modes,
+            "banding": banding,
         },
         seed=seed,
         version=version("rheoid"),

@@ -1,0 +1,93 @@
+"""Decide which models are fitted again with the gap resolved, within a budget of time."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rheoid.infer.fluid.fit import Fit
+from rheoid.infer.fluid.refitting import Refit, Refitter
+from rheoid.infer.fluid.target import is_exact
+from rheoid.infer.ranking import TIE
+from rheoid.simulate.modes import Modes
+
+BUDGET = 60.0  # seconds, for all the refits
+SCOUTING = 15.0  # of those, for starts far from the uniform fits
+UNEXPLAINED = 0.005  # a misfit that banding might be the cause of
+
+
+@dataclass(frozen=True, eq=False)
+class Resolution:
+    """An account for each model, in the order of the uniform fits.
+
+    `refuted` index the models that would band, but fit exactly only if they do not.
+    """
+
+    refits: list[Refit]
+    refuted: frozenset[int] = frozenset()
+
+
+def resolve(
+    fits: Sequence[Fit],
+    tied: Sequence[bool],
+    refitter: Refitter,
+    always: bool,
+    progress: Callable[[str], None],
+) -> Resolution:
+    """Refit the contenders that band and, while tests are unexplained, any model that might.
+
+    `fits` are best first. With `always`, every test that could band is resolved for a contender.
+    """
+    targets, end = refitter.targets, time.monotonic() + BUDGET
+    refits, refuted = [Refit(fit, targets) for fit in fits], set()
+    forced = frozenset(i for i, each in enumerate(targets) if always and each.sheared)
+
+    def leader() -> Refit:
+        return max(refits, key=lambda each: each.fit.log_evidence)
+
+    def within(seconds: float) -> tuple[float, float]:
+        return min(time.monotonic() + seconds, end), end
+
+    for index, fit in enumerate(fits):
+        contends = tied[index] or fit.log_evidence > leader().fit.log_evidence - np.log(TIE)
+        if not (contends or _suspects(leader())):
+            continue
+        tests = refitter.banded(fit.best) | (forced if contends else frozenset())
+        if not tests or not refitter.in_time(end):
+            continue
+        progress(f"Resolving the gap for {fit.best.model.title}")
+        to_beat = -np.inf if contends else refitter.height(leader())
+        # The models that are still to come keep a share of the time.
+        share = (end - time.monotonic()) / min(2, len(fits) - index)
+        if new := refitter.refit(fit, tests, to_beat, within(share)):
+            exact = all(is_exact([targets[i]], Modes(fit.best)) for i in tests)
+            if exact and not always and new.fit.log_evidence < fit.log_evidence - np.log(TIE):
+                refuted.add(index)
+            else:
+                refits[index] = new
+
+    last = min(time.monotonic() + SCOUTING, end)
+    for index, fit in enumerate(fits):
+        if not (suspects := _suspects(leader())) or not refitter.in_time(last):
+            break
+        progress(f"Seeking banded fits of {fit.best.model.title}")
+        share = (last - time.monotonic()) / min(2, len(fits) - index)
+        new = refitter.scout(fit, suspects, refitter.height(leader()), within(share))
+        better = new and new.fit.log_evidence > refits[index].fit.log_evidence
+        if new and better and refitter.banded(new.fit.best):
+            refits[index] = new
+            refuted.discard(index)
+    return Resolution(refits, frozenset(refuted))
+
+
+def _suspects(leader: Refit) -> list[int]:
+    """The tests strong enough to band that the leader misses beyond their noise, worst first."""
+    best = leader.fit.best
+    modes, targets = Modes(best), leader.targets
+    misfits = {
+        i: each.misfit(modes)
+        for i, each in enumerate(targets)
+        if each.may_band(best) and not is_exact([each], modes)
+    }
+    return sorted((i for i in misfits if misfits[i] > UNEXPLAINED), key=lambda i: -misfits[i])

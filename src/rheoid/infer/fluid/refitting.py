@@ -1,0 +1,175 @@
+"""One model fitted again, with the gap resolved in the tests where it bands."""
+
+import time
+import zlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from rheoid.infer.fluid.fit import Fit, Search, slowest_first
+from rheoid.infer.fluid.fitting import OUT_OF_REACH
+from rheoid.infer.fluid.space import Reach, Space
+from rheoid.infer.fluid.spectrum import Spectrum
+from rheoid.infer.fluid.starts import unstable_starts
+from rheoid.infer.fluid.target import Target
+from rheoid.infer.likelihood import Likelihood
+from rheoid.infer.posterior import Posterior, sample
+from rheoid.infer.problem import Problem
+from rheoid.infer.search import Peak, climb
+from rheoid.measurements import Array
+from rheoid.models import Fluid
+from rheoid.simulate import Gap
+from rheoid.simulate.modes import Modes
+
+ITERATIONS = 30
+PASSES = 3  # the material can move so far that it bands in further tests
+NUDGE = 3  # times the usual: a band's edge moves from cell to cell, which roughens the stress
+SCOUTED = 3  # tests in which other starts are compared
+
+# By the monotonic clock: when a climb stops, and when one that has taken the lead does.
+Deadlines: TypeAlias = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """`resolved` indexes those of `targets` that are simulated across the gap."""
+
+    fit: Fit
+    targets: Sequence[Target]
+    resolved: frozenset[int] = frozenset()
+
+
+class Refitter:
+    """`spectrum` is the sweep's own, if there is one. `cut_short` says that time has run out."""
+
+    def __init__(
+        self, targets: Sequence[Target], gap: Gap, spectrum: Spectrum | None, seed: int
+    ) -> None:
+        self.targets, self.gap, self._spectrum, self._seed = targets, gap, spectrum, seed
+        self._reach = Reach.of(targets)
+        self._likelihood = Likelihood([target.shape for target in targets])
+        self._banded: dict[Fluid, frozenset[int]] = {}
+        self.cut_short = False
+
+    def banded(self, fluid: Fluid) -> frozenset[int]:
+        """The tests in which one fluid bands."""
+        if fluid not in self._banded:
+            found = (i for i, each in enumerate(self.targets) if each.bands(fluid, self.gap))
+            self._banded[fluid] = frozenset(found)
+        return self._banded[fluid]
+
+    def height(self, refit: Refit) -> float:
+        """The log likelihood of a fit's best fluid."""
+        modes = Modes(refit.fit.best)
+        residuals = np.hstack([each.predict(modes) - each.observed for each in refit.targets])
+        return float(self._likelihood(residuals)[0])
+
+    def refit(
+        self, fit: Fit, tests: frozenset[int], to_beat: float, deadlines: Deadlines
+    ) -> Refit | None:
+        """Climb from the uniform fit, with `tests` resolved.
+
+        None if it cannot be simulated, or does not come near the log likelihood `to_beat`.
+        """
+        space = Space(fit.best.model, len(fit.best.moduli), self._reach)
+        return self._pursue(fit, space, space.point(fit.best)[None], tests, to_beat, deadlines)
+
+    def scout(
+        self, fit: Fit, suspects: Sequence[int], to_beat: float, deadlines: Deadlines
+    ) -> Refit | None:
+        """The same, from fluids that band in `suspects`.
+
+        A uniform fit to banded data can gain false modes, so these starts have the sweep's.
+        """
+        best, scouted = fit.best, suspects[:SCOUTED]
+        spectrum = self._spectrum or Spectrum(
+            best.moduli, best.relaxation_times, float(best.solvent_viscosity)
+        )
+        space = Space(best.model, len(spectrum.times), self._reach)
+        starts = unstable_starts(space, [self.targets[i] for i in scouted], spectrum, self.gap)
+        if not len(starts) or not (tests := self.banded(space.fluid(starts[0]))):
+            return None
+        return self._pursue(fit, space, starts, tests.union(scouted), to_beat, deadlines)
+
+    def in_time(self, deadline: float) -> bool:
+        late = time.monotonic() >= deadline
+        self.cut_short |= late
+        return not late
+
+    def _pursue(
+        self,
+        fit: Fit,
+        space: Space,
+        starts: Array,
+        tests: frozenset[int],
+        to_beat: float,
+        deadlines: Deadlines,
+    ) -> Refit | None:
+        usual, last = deadlines
+        search = self._climb(space, starts, tests, to_beat, usual)
+        if not search.peaks or search.peaks[0].log_likelihood < to_beat - OUT_OF_REACH:
+            self.in_time(usual)
+            return None
+        # One that has overtaken the leader is worth all the time that is left.
+        overtook = -np.inf < to_beat < search.peaks[0].log_likelihood
+        deadline = last if overtook else usual
+        unfinished = time.monotonic() >= usual
+        for _ in range(PASSES):
+            wider = tests | self.banded(search.fluid)
+            if (wider == tests and not unfinished) or not self.in_time(deadline):
+                break
+            again = self._climb(space, search.peaks[0].point[None], wider, -np.inf, deadline)
+            if not again.peaks:
+                break
+            search, tests, unfinished = again, wider, time.monotonic() >= deadline
+        return self._finished(fit, search, tests)
+
+    def _climb(
+        self, space: Space, starts: Array, tests: frozenset[int], to_beat: float, deadline: float
+    ) -> Search:
+        plain = space.problem(self._with_gap(tests), self._likelihood)
+        problem = replace(plain, nudge=lambda points: NUDGE * plain.nudge(points))
+        peaks = climb(
+            problem,
+            starts,
+            iterations=ITERATIONS,
+            enough=0.1,
+            to_beat=to_beat,
+            in_time=lambda: time.monotonic() < deadline,
+        )
+        return Search(space, problem, peaks)
+
+    def _finished(self, old: Fit, search: Search, resolved: frozenset[int]) -> Refit | None:
+        """Sample cheaply, and move the old evidence by what the same sampler finds has changed."""
+        space, peak = search.space, search.peaks[0]
+        rng = np.random.default_rng([self._seed, zlib.crc32(space.model.name.encode())])
+
+        def sampled(problem: Problem, top: Peak) -> Posterior:
+            return sample(problem, [(top, problem.high - problem.low)], rng, 400, 6)
+
+        new = sampled(_linearised(search.problem, peak.point), peak)
+        was = Space(space.model, len(old.best.moduli), self._reach)
+        uniform = was.problem(self.targets, self._likelihood)
+        tops = climb(uniform, was.point(old.best)[None], iterations=5)
+        if not tops:
+            return None
+        before = sampled(_linearised(uniform, tops[0].point), tops[0])
+        evidence = old.log_evidence + new.log_evidence - before.log_evidence
+        if not np.isfinite(evidence):
+            return None
+        best, draws = (space.fluid(slowest_first(space, p)) for p in (peak.point, new.points))
+        return Refit(Fit(best, draws, draws, evidence), self._with_gap(resolved), resolved)
+
+    def _with_gap(self, tests: Collection[int]) -> list[Target]:
+        return [t.across(self.gap) if i in tests else t for i, t in enumerate(self.targets)]
+
+
+def _linearised(problem: Problem, point: Array) -> Problem:
+    """Laplace's approximation, but keeping the prior's walls and the unknown size of the error."""
+    nudge = problem.nudge(point)
+    nudge = np.where(point + nudge > problem.high, -nudge, nudge)
+    values = problem.residuals(point + np.eye(len(point) + 1, len(point), -1) * nudge)
+    slopes = np.nan_to_num((values[1:] - values[0]) / nudge[:, None])
+    return replace(problem, residuals=lambda points: values[0] + (points - point) @ slopes)

@@ -1,0 +1,25 @@
+"""From what a user types to the gap in which a flow may band."""
+
+import math
+
+from rheoid.errors import InputError
+from rheoid.results.material import GapSettings
+from rheoid.simulate import Gap
+
+LEAST_DIFFUSION = 0.004  # the mesh that resolves a band's edge is then too costly to fit with
+LEAST_CURVATURE = 1e-6  # with none, nothing would start a band
+
+
+def gap_settings(diffusion: float | None, curvature: float | None) -> GapSettings:
+    """The solver's defaults where none is given, on a mesh as fine as the diffusion length."""
+    usual = Gap()
+    diffusion = usual.diffusion if diffusion is None else diffusion
+    curvature = usual.curvature if curvature is None else curvature
+    for name, value, least in (
+        ("diffusion", diffusion, LEAST_DIFFUSION),
+        ("curvature", curvature, LEAST_CURVATURE),
+    ):
+        if not least <= value <= 1:
+            raise InputError(f"--{name} is {value:g}. Give a number from {least:g} to 1.")
+    cells = math.ceil(usual.cells * max(1, usual.diffusion / diffusion))
+    return GapSettings(cells=cells, diffusion=diffusion, curvature=curvature)

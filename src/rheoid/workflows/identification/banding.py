@@ -1,0 +1,187 @@
+"""Say whether the fitted material bands, and what resolving the gap has changed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.infer.fluid import is_exact
+from rheoid.infer.fluid.banding import Resolution, resolve
+from rheoid.infer.fluid.refitting import Refit, Refitter
+from rheoid.measurements import Note
+from rheoid.results import Verdict
+from rheoid.results.banding import Banding, Change, Standing
+from rheoid.results.material import GapSettings, Mode
+from rheoid.simulate.modes import Modes
+from rheoid.workflows.identification.agreement import ADEQUATE
+from rheoid.workflows.identification.profiles import profiles
+from rheoid.workflows.identification.standings import Standings
+
+CHOICES = "auto", "always", "never"
+
+
+def check_choice(choice: str) -> None:
+    if choice not in CHOICES:
+        raise InputError(f"--banding is '{choice}'. Give auto, always or never.")
+
+
+@dataclass(frozen=True, eq=False)
+class BandingCheck:
+    """The standings in uniform shear, and those that hold once banding is allowed for."""
+
+    before: Standings
+    after: Standings
+    refitter: Refitter
+    refuted: frozenset[int]
+    choice: str
+
+    @classmethod
+    def of(
+        cls, before: Standings, refitter: Refitter, choice: str, progress: Callable[[str], None]
+    ) -> "BandingCheck":
+        progress("Checking for shear banding")
+        found = Resolution(list(before.refits))
+        if choice != "never":
+            fits = [each.fit for each in before.refits]
+            found = resolve(fits, before.tied, refitter, choice == "always", progress)
+        changed = any(each.resolved for each in found.refits)
+        after = Standings.of(found.refits) if changed else before
+        return cls(before, after, refitter, found.refuted, choice)
+
+    def stored(self, settings: GapSettings) -> Banding:
+        after, leader = self.after, self.after.leader
+        tests = frozenset().union(*(self._banded(i) for i in after.contenders))
+        unresolved = any(self._unresolved(i) for i in after.contenders)
+        return Banding(
+            status="unresolved" if unresolved else "resolved" if tests else "uniform",
+            message=" ".join(self._findings() + self._changes() + self._shortfall()),
+            gap=settings,
+            tests=sorted(tests),
+            changes=[
+                Change(
+                    title=after.refits[i].fit.best.model.title,
+                    tests=sorted(after.refits[i].resolved),
+                    before=_standing(self.before, i),
+                    after=_standing(after, i),
+                )
+                for i in after.order
+                if after.refits[i].resolved
+            ],
+            profiles=profiles(
+                leader.fit.best, leader.targets, self._banded(after.order[0]), self.refitter.gap
+            ),
+            cut_short=self.refitter.cut_short,
+        )
+
+    def qualified(self, verdict: Verdict) -> Verdict:
+        """The verdict with banding in it. A fit that holds only in uniform shear is inadequate."""
+        if not (findings := self._findings(uniform="")):
+            return verdict
+        findings += self._shortfall()
+        if verdict.kind in ("recommended", "tie") and (miss := self._banded_misfit()) > ADEQUATE:
+            failing = (
+                f"No fit is adequate: once it bands, the nearest misses a typical nonlinear test "
+                f"by {miss:.0%}. Do not use it for design."
+            )
+            return Verdict(kind="inadequate", message=" ".join([failing, *findings]))
+        return Verdict(kind=verdict.kind, message=" ".join([verdict.message, *findings]))
+
+    def warnings(self, banding: Banding) -> Iterator[Note]:
+        if banding.status == "unresolved":
+            yield Note("banding_unresolved", banding.message)
+        elif banding.status == "resolved" or self.before.order[0] != self.after.order[0]:
+            yield Note("shear_banding", banding.message)
+
+    def _banded(self, index: int) -> frozenset[int]:
+        return self.refitter.banded(self.after.refits[index].fit.best)
+
+    def _unresolved(self, index: int) -> frozenset[int]:
+        return self._banded(index) - self.after.refits[index].resolved
+
+    def _banded_misfit(self) -> float:
+        """The leader's typical misfit if it bands where it was not fitted so, or else zero."""
+        leader, tests = self.after.leader, self._unresolved(self.after.order[0])
+        modes = Modes(leader.fit.best)
+        # A fit that is exact in uniform shear is evidence that the sample did not band.
+        if all(is_exact([leader.targets[i]], modes) for i in tests):
+            return 0.0
+        misfits = sorted(
+            (t.across(self.refitter.gap) if leader.targets.index(t) in tests else t).misfit(modes)
+            for t in self.after.agreement.telling
+        )
+        typical = misfits[len(misfits) // 2]
+        return typical if np.isfinite(typical) else 0.0
+
+    def _findings(self, uniform: str = "The fitted material shears uniformly.") -> list[str]:
+        found = [self._finding(i) for i in self.after.contenders if self._banded(i)]
+        return found or [uniform] * bool(uniform)
+
+    def _finding(self, index: int) -> str:
+        refit = self.after.refits[index]
+        title, total = refit.fit.best.model.title, sum(t.nonlinear for t in refit.targets)
+        if not (tests := self._unresolved(index)):
+            count = len(self._banded(index))
+            return (
+                f"{title} bands in {count} of {total} tests, and is fitted with the gap resolved."
+            )
+        if self.choice == "never":
+            why = "so its constants may be biased. Identify again with --banding auto"
+        elif index in self.refuted:
+            why = (
+                "because it then fits to within the noise, and worse with the gap resolved. "
+                "Measure the velocity profile before relying on it"
+            )
+        else:
+            why = (
+                "because the refit failed or ran out of time, so its constants may be biased. "
+                "Identify again with fewer tests or models"
+            )
+        return (
+            f"{title} would band in {len(tests)} of {total} tests, but is fitted to them as "
+            f"uniform, {why}."
+        )
+
+    def _changes(self) -> list[str]:
+        first, was = self.after.order[0], self.before.order[0]
+        lines = []
+        if self.after.leader.resolved:
+            old, new = _standing(self.before, first), _standing(self.after, first)
+            moved = [
+                f"{name} from {old.parameters[name].value:.3g} to {each.value:.3g}"
+                for name, each in new.parameters.items()
+            ]
+            moved.append(f"the median error from {old.nrmse:.1%} to {new.nrmse:.1%}")
+            title = self.after.leader.fit.best.model.title
+            lines.append(f"Resolving the gap moved {title}'s {', '.join(moved)}.")
+        if first != was:
+            title = self.before.leader.fit.best.model.title
+            lines.append(f"Taken as uniform, the tests put {title} first.")
+        return lines
+
+    def _shortfall(self) -> list[str]:
+        message = "The search with the gap resolved was cut short, so a better fit may exist."
+        return [message] * self.refitter.cut_short
+
+
+def _standing(standings: Standings, index: int) -> Standing:
+    refit = standings.refits[index]
+    best = refit.fit.best
+    return Standing(
+        model=best.model.name,
+        modes=[
+            Mode(modulus=modulus, relaxation_time=time)
+            for modulus, time in zip(best.moduli, best.relaxation_times, strict=True)
+        ],
+        solvent_viscosity=float(best.solvent_viscosity),
+        parameters={name: float(value) for name, value in best.parameters.items()},  # type: ignore[misc]
+        rank=standings.order.index(index) + 1,
+        weight=standings.weights[index],
+        nrmse=float(np.median(_errors(refit))),
+    )
+
+
+def _errors(refit: Refit) -> Sequence[float]:
+    modes = Modes(refit.fit.best)
+    errors = [each.compare(modes).nrmse for each in refit.targets if each.nonlinear]
+    return np.nan_to_num(errors, nan=1.0).tolist()

@@ -1,0 +1,121 @@
+"""Banded data is fitted with the gap resolved, and a uniform fit is never passed off as valid."""
+
+import json
+
+import numpy as np
+import pytest
+
+import rheoid
+from rheoid import Fluid, FrequencySweep, InputError, Waveform, simulate
+from rheoid.infer.fluid import banding
+from rheoid.report.identify import render
+from rheoid.workflows.gaps import gap_settings
+
+TRUTH = Fluid("lptt", [100], [1], 3, {"epsilon": 0.02, "zeta": 0.3})
+GAP = gap_settings(None, None).gap()
+
+
+def records(fluid, gap):
+    rng = np.random.default_rng(0)
+    omega = np.geomspace(0.03, 300, 25)
+    modulus = fluid.solvent_viscosity * 1j * omega + 100j * omega / (1 + 1j * omega)
+    storage, loss = np.array([modulus.real, modulus.imag]) * rng.lognormal(0, 0.005, (2, 25))
+    made = [FrequencySweep(angular_frequency=omega, storage_modulus=storage, loss_modulus=loss)]
+    for frequency, strain in (0.3, 10), (1, 1), (1, 5):
+        stress = np.tile(simulate.laos(fluid, frequency, strain, points=256, gap=gap).stress, 3)
+        stress += 0.005 * abs(stress).max() * rng.standard_normal(len(stress))
+        time = (200 + np.arange(len(stress)) / 256) * 2 * np.pi / frequency
+        made.append(Waveform(time=time, strain=strain * np.sin(frequency * time), stress=stress))
+    return made
+
+
+def worst_error(constants):
+    found = constants.fluid()
+    ratios = [found.parameters[name] / value for name, value in TRUTH.parameters.items()]
+    names = "zero_shear_viscosity", "mean_relaxation_time", "solvent_viscosity"
+    ratios += [getattr(found, name) / getattr(TRUTH, name) for name in names]
+    return abs(np.array(ratios) - 1).max()
+
+
+def codes(result):
+    return {warning.code for warning in result.warnings}
+
+
+@pytest.fixture(scope="module")
+def banded():
+    return records(TRUTH, GAP)
+
+
+@pytest.fixture(scope="module")
+def resolved(banded):
+    return rheoid.identify(banded, models="lptt")
+
+
+def test_resolving_the_gap_removes_the_uniform_fits_bias(resolved):
+    (change,) = resolved.banding.changes
+    assert worst_error(change.before) > 0.1
+    assert worst_error(resolved.ranking[0]) < 0.05
+    assert resolved.adequate
+    assert resolved.banding.status == "resolved"
+    assert "shear_banding" in codes(resolved)
+    assert "gap resolved" in resolved.verdict.message
+    assert resolved.material().gap.gap() == GAP
+
+
+def test_the_report_draws_a_bent_profile(resolved):
+    profile = resolved.banding.profiles[0]
+    velocity = np.array(profile.velocity)
+    straight = np.linspace(velocity[:, 0], velocity[:, -1], len(profile.position)).T
+    assert abs(velocity - straight).max() > 0.05
+    assert "Velocity across the gap" in render(resolved)
+
+
+def test_a_result_without_banding_still_loads(resolved):
+    old = json.loads(resolved.model_dump_json(exclude={"banding"}))
+    loaded = rheoid.Identification.model_validate(old)
+    assert loaded.material().gap is None
+    assert 'id="banding"' not in render(loaded)
+
+
+@pytest.mark.parametrize("choice", ["never", "auto"])
+def test_a_fit_that_is_not_resolved_says_that_it_would_band(banded, choice, monkeypatch):
+    monkeypatch.setattr(banding, "BUDGET", 0.0)
+    result = rheoid.identify(banded, models="lptt", modes=1, banding=choice)
+    assert result.banding.status == "unresolved"
+    assert result.banding.cut_short == (choice == "auto")
+    assert "banding_unresolved" in codes(result)
+    assert "would band" in result.material().verdict
+    assert result.material().gap is None
+
+
+def test_a_sample_that_stayed_uniform_keeps_its_exact_fit_with_a_warning():
+    result = rheoid.identify(records(TRUTH, None), models="lptt")
+    assert worst_error(result.ranking[0]) < 0.05
+    assert "would band" in result.verdict.message
+
+
+def test_a_stable_fluid_is_left_alone():
+    stable = Fluid("giesekus", [100], [1], 3, {"alpha": 0.3})
+    result = rheoid.identify(records(stable, None), models="giesekus")
+    assert result.banding.status == "uniform"
+    assert not result.banding.changes
+    assert "band" not in result.verdict.message
+
+
+@pytest.mark.parametrize("option", [{"banding": "yes"}, {"diffusion": -1}, {"curvature": np.nan}])
+def test_bad_options_are_refused(banded, option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        rheoid.identify(banded, **option)
+
+
+def test_training_simulates_across_the_gap_that_it_stores():
+    from rheoid.results.estimator import PipkinPoint, Protocol
+    from rheoid.workflows.estimation.responses import cycles
+
+    protocol = Protocol(tests=[PipkinPoint(deborah=1, weissenberg=5)], gap=gap_settings(None, None))
+    values = {"beta": np.array([3 / 103]), "epsilon": np.array([0.02]), "zeta": np.array([0.3])}
+    stress = cycles(TRUTH.model, Protocol.model_validate_json(protocol.model_dump_json()), values)
+    expected = simulate.laos(TRUTH, 1, 5, points=256, gap=GAP).stress / (103 * 5)
+    assert abs(stress[0, 0] - expected).max() < 0.01 * abs(expected).max()
+    with pytest.raises(InputError, match="--banding"):
+        rheoid.train("giesekus", diffusion=1e-3)
