@@ -11,48 +11,49 @@ import numpy as np
 from rheoid.measurements import Array
 from rheoid.simulate.block import XY, Status
 
-MAX_PASSES = 300
+MAX_EFFORT = 20_000  # in rough steps, of which a pass counts as at least 50
+REACH = 0.3  # of a leap, in peaks: a band's edge cannot be moved by more than its width
 MEMORY = 6
 ROUGH = 1e-3  # the tolerance of the first passes, which only have to get near
 GROWING = 1e-3  # a departure from uniform shear must settle to this share of itself, however small
 
-# From a state, its unknowns' peaks, a tolerance and whether to record: the status. The state
-# and the peaks are changed in place.
-Pass = Callable[[Array, Array, float, bool], int]
+# From a state, its unknowns' peaks, a tolerance and whether to record: the status and the count of
+# steps. The state and the peaks are changed in place.
+Pass = Callable[[Array, Array, float, bool], tuple[int, int]]
 
 
 def settle(advance: Pass, z: Array, tolerance: float, decay: float, inertia: bool) -> int:
-    """Record a pass that ends where it began. A pass forgets at least `decay` of its start."""
+    """Record a pass that ends where it began. A mode forgets about `decay` of its start in one."""
     peak = np.zeros(z.shape[1])
     starts: list[Array] = []
     ends: list[Array] = []
-    rough, leapt, previous = True, False, np.inf
-    for _ in range(MAX_PASSES):
+    rough, refined, leapt, previous, effort = True, False, False, np.inf, 0.0
+    while effort < MAX_EFFORT:
         end, aim = z.copy(), max(ROUGH, tolerance) if rough else tolerance
         peak *= 0.5
-        status = advance(end, peak, aim * max(decay, 0.01), not rough)
+        status, steps = advance(end, peak, aim * max(decay, 0.01), not rough)
+        effort += max(steps * (aim / ROUGH) ** 0.2, 50)
         if status != Status.OK:
             if not leapt:
                 return status
             z, starts, ends, leapt, peak = ends[-1], [], [], False, np.zeros_like(peak)
             continue
         scale = _scale(peak, inertia)
-        starts, ends = [*starts[-MEMORY:], z], [*ends[-MEMORY:], end]
         spread = _rms(scale * (end - end.mean(0))) + 1e-7
         miss = _size(scale * (end - z), spread, aim)
-        if leapt and miss > 3 * previous:  # the passes remembered no longer describe this state
-            z, starts, ends, leapt = ends[-2], [], [], False
-            continue
-        target = _extrapolate(np.array(starts), np.array(ends), scale, spread)
-        leapt, previous = target is not None, miss
-        distance = miss / decay if target is None else _size(scale * (target - z), spread, aim)
-        if max(miss, distance) < 1 or miss < 0.03 * decay:
-            if not rough:
-                return Status.OK
-            z = end if target is None else target
-            starts, ends, rough, leapt = [], [], False, False
-        else:
-            z = end if target is None else target
+        if refined:  # but for their error, the rough passes still tell how a pass responds
+            ends = [each + (end - z) for each in ends]
+        elif leapt and miss > 3 * previous:  # the passes remembered no longer describe this state
+            starts, ends = [], []
+        starts, ends = [*starts[-MEMORY:], z], [*ends[-MEMORY:], end]
+        leap = _extrapolate(np.array(starts), np.array(ends), scale, spread)
+        leapt, previous = leap is not None, miss
+        distance = miss / decay if leap is None else _size(scale * (end + leap - z), spread, aim)
+        settled = max(miss, distance) < 0.5 or miss < 0.02 * decay
+        if settled and not rough:
+            return Status.OK
+        z = end if leap is None else end + leap / max(1, abs(scale * leap).max() / REACH)
+        rough, refined = rough and not settled, settled
     return Status.UNSETTLED
 
 
@@ -73,7 +74,7 @@ def _size(change: Array, spread: float, aim: float) -> float:
 
 
 def _extrapolate(starts: Array, ends: Array, scale: Array, spread: float) -> Array | None:
-    """Where the passes are heading, or None if that cannot be told."""
+    """How far beyond the last end the passes are heading, or None if that cannot be told."""
     if len(starts) < 2:
         return None
     both = np.array([starts, ends]) * scale
@@ -88,7 +89,5 @@ def _extrapolate(starts: Array, ends: Array, scale: Array, spread: float) -> Arr
         if np.linalg.eigvals(response).real.max() < 1:
             gains = results - moves
             weights = np.linalg.solve(gains @ gains.T + ridge, gains @ (before[-1] - after[-1]))
-            return ends[-1] + np.einsum(
-                "p,pck->ck", weights / lengths[:, 0], ends[first:-1] - ends[-1]
-            )
+            return np.einsum("p,pck->ck", weights / lengths[:, 0], ends[first:-1] - ends[-1])
     return None

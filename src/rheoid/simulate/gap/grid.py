@@ -14,8 +14,9 @@ from rheoid.simulate.block import BLOCK, LANES, RELAXATION_RATE, XY
 from rheoid.simulate.gap.settings import Gap
 
 # With no solvent a band's rate has no bound. So departures from uniform shear meet at least this
-# share of the fluid's viscosity, which leaves uniform shear as it is.
-LEAST_SOLVENT = 1e-3
+# share of the fluid's viscosity, which leaves uniform shear as it is. A band that needs less
+# would fill only about a fiftieth of the gap.
+LEAST_SOLVENT = 1e-2
 
 
 class Grid(NamedTuple):

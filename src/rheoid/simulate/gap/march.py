@@ -32,11 +32,11 @@ def _march(
     peak: Array,
     values: Array,
     faces: Array,
-) -> tuple[int, float]:
+) -> tuple[int, int, float]:
     """Advance z, recording values[stop, column] and the last unknown in faces[stop, cell].
 
-    `peak` holds the largest that each unknown has been. Return the status, and the widest range of
-    shear rates across the gap over the largest mean rate.
+    `peak` holds the largest that each unknown has been. Return the status, the count of steps,
+    and the widest range of shear rates across the gap over the largest mean rate.
     """
     cells, size = z.shape
     last = size - 1
@@ -45,11 +45,11 @@ def _march(
     diagonal, upper = np.empty((cells, size, size)), np.empty((cells, size, size))
     stages = np.empty((STAGES, cells, size))
     t, h = stops[0], (stops[-1] - stops[0]) / 16
-    widest, fastest, growth = 0.0, 1e-100, 5.0
+    widest, fastest, growth, steps = 0.0, 1e-100, 5.0, 0
     if not g.masses[0]:
         balance(g, blocks, z, _sample(knots, pieces, t, t)[0], stress)
     for s in range(len(stops)):
-        steps = 0
+        limit = steps + MAX_STEPS
         while t < stops[s]:
             left = stops[s] - t
             taken = left / math.ceil(min(left / h, 1e15))
@@ -75,13 +75,13 @@ def _march(
                 t, fastest = stops[s] if taken == left else t + taken, speed
                 widest = max(widest, _accept(trial, z, peak))
                 if peak[XX] > UNBOUNDED:
-                    return Status.UNBOUNDED.value, np.inf
-            if steps > MAX_STEPS or (error > 1 and h < 1e-14 * (t - stops[0]) + 1e-100):
-                return Status.STALLED.value, np.inf
+                    return Status.UNBOUNDED.value, steps, np.inf
+            if steps > limit or (error > 1 and h < 1e-14 * (t - stops[0]) + 1e-100):
+                return Status.STALLED.value, steps, np.inf
         measure(g, blocks, z, _sample(knots, pieces, t, t), stress, values[s])
         for i in range(faces.shape[1]):
             faces[s, i] = z[i, last]
-    return Status.OK.value, widest / fastest
+    return Status.OK.value, steps, widest / fastest
 
 
 @inner

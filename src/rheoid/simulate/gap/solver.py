@@ -60,13 +60,15 @@ def resolve(
         grid = make_grid(gap, own, moduli[f, kept], solvents[f], pace)
         fixed = grid, make_blocks(gap.cells, own, kernels), run.drive.knots, gain * run.drive.pieces
 
-        def advance(z: Array, peak: Array, tolerance: float, recording: bool) -> int:
+        def advance(z: Array, peak: Array, tolerance: float, recording: bool) -> tuple[int, int]:
             times = run.stops if recording else ends
-            outcome, unevenness[f] = march(*fixed, times, tolerance, z, peak, values[f], faces[f])
+            outcome, steps, unevenness[f] = march(
+                *fixed, times, tolerance, z, peak, values[f], faces[f]
+            )
             if run.mirror == -1:
                 z[:, XY::4] *= -1
                 z[:, -1] *= -1
-            return outcome
+            return outcome, steps
 
         z = np.zeros((gap.cells, 4 * len(own) + 1))
         if gap.density:  # the fluid is at rest, though the wall may not be
@@ -75,7 +77,7 @@ def resolve(
             decay = -math.expm1(-span * own[:, RELAXATION_RATE].min())
             status[f] = settle(advance, z, run.tolerance, decay, gap.density > 0)
         else:
-            status[f] = advance(z, np.zeros(z.shape[1]), run.tolerance, True)
+            status[f], _ = advance(z, np.zeros(z.shape[1]), run.tolerance, True)
 
     if min(fluids, thread_count()) > 1:
         with ThreadPoolExecutor(thread_count()) as pool:
