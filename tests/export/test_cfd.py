@@ -139,6 +139,14 @@ def test_caveats_are_said_and_stay_comments(tmp_path, write):
         assert parse(path) == parse(other)
 
 
+def test_what_the_fit_left_open_is_said(tmp_path):
+    fields = fluid("giesekus", alpha={"value": 0.8, "identified": False}).model_dump()
+    banded = Material(**fields | {"gap": {"cells": 50, "diffusion": 1e-4, "curvature": 0}})
+    (path,) = export.rheotool(banded, tmp_path, density=DENSITY)
+    header = path.read_text().replace("\n// ", " ")
+    assert "does not determine alpha" in header and "no stress diffusion" in header
+
+
 def test_the_command(tmp_path, command):
     file = tmp_path / "material.json"
     doubted = fluid("eptt", THREE, zeta=0).model_copy(update={"adequate": False})

@@ -64,6 +64,11 @@ def _caveats(material: Material) -> list[str]:
         said.append(f"The fit's verdict: {material.verdict}")
     if loose := [name for name, each in material.parameters.items() if not each.identified]:
         said.append(f"The data does not determine {' or '.join(loose)}.")
+    if material.gap:
+        said.append(
+            "It was fitted with the gap resolved, to allow for shear bands. The solver has no "
+            "stress diffusion, so any bands will depend on the mesh."
+        )
     if material.temperature:
         said.append(f"The constants hold at {material.temperature - 273.15:.4g} C only.")
     return said
