@@ -14,6 +14,8 @@ import psutil
 import rheoid
 from rheoid.workflows.tables import csv_text
 
+MODELS = "giesekus,lptt,eptt,rolie-poly"
+
 
 def write_samples(folder, count):
     """Giesekus fluids of one mode: a sweep and a waveform each, with 1% noise."""
@@ -48,7 +50,7 @@ def run(data, out, workers):
             memory.append((process.memory_info().rss / 1e6, largest / 1e6))
 
     start = time.perf_counter()
-    result = rheoid.batch(data, out, workers=workers, progress=watch)
+    result = rheoid.batch(data, out, models=MODELS, workers=workers, progress=watch)
     return result, time.perf_counter() - start, memory
 
 
@@ -56,7 +58,8 @@ def main(count=100):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_samples(folder / "data", count)
-        rheoid.identify(list((folder / "data" / "sample 1").iterdir()))  # compiles the kernels
+        first = list((folder / "data" / "sample 1").iterdir())
+        rheoid.identify(first, models=MODELS)  # compiles the kernels
         runs = {n: run(folder / "data", folder / f"on {n}", n) for n in (1, 2)}
         _, resumed, _ = run(folder / "data", folder / "on 2", 2)
     print("| workers | identified | seconds | MB at 1/4, 1/2 and the end: main | a worker |")

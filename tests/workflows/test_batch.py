@@ -2,6 +2,7 @@ import csv
 import os
 import shutil
 import socket
+import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -133,6 +134,17 @@ def test_a_job_that_kills_its_worker_is_retried_and_then_given_up(tmp_path):
     assert dict(jobs.as_done(given.items(), 2, workers=2)) == {"always": jobs.Lost(), "once": "1"}
 
 
+def test_workers_end_with_a_killed_run():
+    script = (
+        "import os, time; from rheoid.workflows.jobs import as_done\n"
+        "for _, pid in as_done([(0, os.getpid)], 1): print(pid, flush=True); time.sleep(60)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as run:
+        assert psutil.pid_exists(int(run.stdout.readline()))
+        run.kill()
+        run.communicate(timeout=20)  # the stream ends when the worker, which shares it, does
+
+
 def test_jobs_are_drawn_only_as_workers_fall_free():
     drawn = []
     given = ((drawn.append(n) or n, partial(abs, -n)) for n in range(20))
@@ -174,7 +186,14 @@ def test_a_silent_scheduler_and_a_missing_dask_are_explained(samples, tmp_path, 
 
 
 @pytest.mark.parametrize(
-    "words", [("--workers", 0), ("--modes", 99), ("--geometry", "ball"), ("--limit", "strain")]
+    "words",
+    [
+        ("--workers", 0),
+        ("--modes", 99),
+        ("--geometry", "ball"),
+        ("--limit", "strain"),
+        ("--banding", "no"),
+    ],
 )
 def test_a_bad_option_is_refused_once(samples, tmp_path, command, words):
     assert command("batch", samples, "--out", tmp_path, *words)[0] == 2

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from rheoid.cli.options import Columns, ModelFiles, Out, Scheduler, Select
+from rheoid.cli.options import Columns, Curvature, Diffusion, ModelFiles, Out, Scheduler, Select
 from rheoid.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,6 +40,11 @@ def batch(
     model_file: ModelFiles = None,
     modes: Annotated[int | None, Option(help="Fix the number of modes.")] = None,
     seed: Annotated[int, Option(help="The seed for sampling the posteriors.")] = 0,
+    banding: Annotated[
+        str, Option(help="Refit with the gap resolved: auto (where it bands), always or never.")
+    ] = "auto",
+    diffusion: Diffusion = None,
+    curvature: Curvature = None,
     limit: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUE", help="Bound the next test, as max-strain=5. Repeatable."),
@@ -71,6 +76,9 @@ def batch(
             modes=modes,
             seed=seed,
             limits=dict(map(_limit, limit or ())),
+            banding=banding.lower(),
+            diffusion=diffusion,
+            curvature=curvature,
             workers=workers,
             scheduler=scheduler,
             overwrite=overwrite,

@@ -1,8 +1,12 @@
 """Share many like jobs among the cores, or among a Dask cluster's workers."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing import Pipe
+from threading import Thread
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -14,7 +18,6 @@ Key = TypeVar("Key")
 Outcome = TypeVar("Outcome")
 
 ATTEMPTS = 3
-IDLE = 60  # seconds, after which the worker of a killed run leaves
 _LIBRARIES = "OMP", "OPENBLAS", "MKL", "NUMBA"
 
 
@@ -75,13 +78,14 @@ def _on_cores(
     from joblib.externals.loky import ProcessPoolExecutor
 
     limits = {f"{name}_NUM_THREADS": "1" for name in _LIBRARIES} | {"RHEOID_THREADS": str(threads)}
+    lifeline, held = Pipe(duplex=False)
     # A pool for each process, so that a death breaks one job and says which.
     pools: dict[int, Any] = {}
     running: dict[Future[Outcome], tuple[int, Key, Callable[[], Outcome], int]] = {}
 
     def start(slot: int, key: Key, job: Callable[[], Outcome], attempt: int = 1) -> None:
         if slot not in pools:
-            pools[slot] = ProcessPoolExecutor(1, timeout=IDLE, env=limits)
+            pools[slot] = ProcessPoolExecutor(1, initializer=_tie, initargs=[lifeline], env=limits)
         try:
             future = pools[slot].submit(job)
         except BrokenExecutor as death:  # between two jobs
@@ -106,6 +110,19 @@ def _on_cores(
     finally:
         for pool in pools.values():
             pool.shutdown(kill_workers=True)
+        held.close()
+        lifeline.close()
+
+
+def _tie(lifeline: Any) -> None:
+    """End this worker when the pipe's far end closes, as it does however the run is killed."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def in_turn(

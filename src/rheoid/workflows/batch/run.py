@@ -16,6 +16,8 @@ from rheoid.results.batch import FILES, Batch, Sample
 from rheoid.workflows.batch.ledger import SAMPLES, Ledger
 from rheoid.workflows.batch.sample import Fault, identify_sample
 from rheoid.workflows.estimation.samples import sort_samples
+from rheoid.workflows.gaps import gap_settings
+from rheoid.workflows.identification.banding import check_choice
 from rheoid.workflows.identification.limits import stated_limits
 from rheoid.workflows.inputs import Data, at_temperature, in_geometry
 from rheoid.workflows.jobs import Lost, as_done
@@ -37,6 +39,9 @@ def batch(
     modes: int | None = None,
     seed: int = 0,
     limits: Mapping[str, float | None] | None = None,
+    banding: str = "auto",
+    diffusion: float | None = None,
+    curvature: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -58,6 +63,9 @@ def batch(
         "modes": modes,
         "seed": seed,
         "limits": stated_limits(limits or {}),
+        "banding": banding,
+        "diffusion": diffusion,
+        "curvature": curvature,
     }
     _check(options)
     ours = [out / name for name in (*FILES, SAMPLES)]
@@ -97,11 +105,11 @@ def batch(
         else:
             lines[entry.name] = ledger.record(entry, outcome)
         progress(f"Finished {len(lines)} of {len(samples)}: {entry.name}")
-    stated = {"models": [model.name for model in chosen], "group": group} | options
+    stated = {name: value for name, value in options.items() if name != "seed"}
     return Batch(
         samples=[lines[name] for name in samples],
-        seed=stated.pop("seed"),
-        options=stated,
+        options={"models": [model.name for model in chosen], "group": group} | stated,
+        seed=seed,
         version=release,
     )
 
@@ -112,5 +120,7 @@ def _check(options: Mapping[str, Any]) -> None:
         raise InputError(f"Ask for 1 to {MAX_MODES} modes, or leave the number to be chosen.")
     if options["seed"] < 0:
         raise InputError("The seed must be zero or more.")
+    check_choice(options["banding"])
+    gap_settings(options["diffusion"], options["curvature"])
     in_geometry([], options["geometry"])
     at_temperature([], options["temperature"])
