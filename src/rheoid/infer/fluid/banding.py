@@ -12,8 +12,9 @@ from rheoid.infer.fluid.target import is_exact
 from rheoid.infer.ranking import TIE
 from rheoid.simulate.modes import Modes
 
-BUDGET = 60.0  # seconds, for all the refits
-SCOUTING = 15.0  # of those, for starts far from the uniform fits
+# Seconds of processor time, which a busy machine does not use up as it would the clock's.
+BUDGET = 80.0  # for all the refits
+SCOUTING = 12.0  # for models that are behind, and again for starts far from the uniform fits
 UNEXPLAINED = 0.005  # a misfit that banding might be the cause of
 
 
@@ -39,7 +40,7 @@ def resolve(
 
     `fits` are best first. With `always`, every test that could band is resolved for a contender.
     """
-    targets, end = refitter.targets, time.monotonic() + BUDGET
+    targets, end = refitter.targets, time.process_time() + BUDGET
     refits, refuted = [Refit(fit, targets) for fit in fits], set()
     forced = frozenset(i for i, each in enumerate(targets) if always and each.sheared)
 
@@ -47,8 +48,9 @@ def resolve(
         return max(refits, key=lambda each: each.fit.log_evidence)
 
     def within(seconds: float) -> tuple[float, float]:
-        return min(time.monotonic() + seconds, end), end
+        return min(time.process_time() + seconds, end), end
 
+    spare = SCOUTING
     for index, fit in enumerate(fits):
         contends = tied[index] or fit.log_evidence > leader().fit.log_evidence - np.log(TIE)
         if not (contends or _suspects(leader())):
@@ -59,20 +61,23 @@ def resolve(
         progress(f"Resolving the gap for {fit.best.model.title}")
         to_beat = -np.inf if contends else refitter.height(leader())
         # The models that are still to come keep a share of the time.
-        share = (end - time.monotonic()) / min(2, len(fits) - index)
-        if new := refitter.refit(fit, tests, to_beat, within(share)):
+        now = time.process_time()
+        share = (end - now) / (1 + any(tied[index + 1 :])) if contends else 0.7 * spare
+        new = refitter.refit(fit, tests, to_beat, within(share))
+        spare -= 0 if contends else time.process_time() - now
+        if new:
             exact = all(is_exact([targets[i]], Modes(fit.best)) for i in tests)
             if exact and not always and new.fit.log_evidence < fit.log_evidence - np.log(TIE):
                 refuted.add(index)
             else:
                 refits[index] = new
 
-    last = min(time.monotonic() + SCOUTING, end)
+    last = min(time.process_time() + SCOUTING, end)
     for index, fit in enumerate(fits):
         if not (suspects := _suspects(leader())) or not refitter.in_time(last):
             break
         progress(f"Seeking banded fits of {fit.best.model.title}")
-        share = (last - time.monotonic()) / min(2, len(fits) - index)
+        share = 0.7 * (last - time.process_time())
         new = refitter.scout(fit, suspects, refitter.height(leader()), within(share))
         better = new and new.fit.log_evidence > refits[index].fit.log_evidence
         if new and better and refitter.banded(new.fit.best):

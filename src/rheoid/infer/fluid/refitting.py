@@ -17,18 +17,19 @@ from rheoid.infer.fluid.target import Target
 from rheoid.infer.likelihood import Likelihood
 from rheoid.infer.posterior import Posterior, sample
 from rheoid.infer.problem import Problem
-from rheoid.infer.search import Peak, climb
+from rheoid.infer.search import DAMPINGS, Peak, climb
 from rheoid.measurements import Array
 from rheoid.models import Fluid
 from rheoid.simulate import Gap
 from rheoid.simulate.modes import Modes
 
 ITERATIONS = 30
+FEWEST_STEPS = 2
 PASSES = 3  # the material can move so far that it bands in further tests
 NUDGE = 3  # times the usual: a band's edge moves from cell to cell, which roughens the stress
 SCOUTED = 3  # tests in which other starts are compared
 
-# By the monotonic clock: when a climb stops, and when one that has taken the lead does.
+# In processor time: when a climb stops, and when one that has taken the lead does.
 Deadlines: TypeAlias = tuple[float, float]
 
 
@@ -94,7 +95,7 @@ class Refitter:
         return self._pursue(fit, space, starts, tests.union(scouted), to_beat, deadlines)
 
     def in_time(self, deadline: float) -> bool:
-        late = time.monotonic() >= deadline
+        late = time.process_time() >= deadline
         self.cut_short |= late
         return not late
 
@@ -108,6 +109,8 @@ class Refitter:
         deadlines: Deadlines,
     ) -> Refit | None:
         usual, last = deadlines
+        if not self._promising(space, starts, tests, to_beat, usual):
+            return None
         search = self._climb(space, starts, tests, to_beat, usual)
         if not search.peaks or search.peaks[0].log_likelihood < to_beat - OUT_OF_REACH:
             self.in_time(usual)
@@ -115,7 +118,7 @@ class Refitter:
         # One that has overtaken the leader is worth all the time that is left.
         overtook = -np.inf < to_beat < search.peaks[0].log_likelihood
         deadline = last if overtook else usual
-        unfinished = time.monotonic() >= usual
+        unfinished = time.process_time() >= usual
         for _ in range(PASSES):
             wider = tests | self.banded(search.fluid)
             if (wider == tests and not unfinished) or not self.in_time(deadline):
@@ -123,8 +126,22 @@ class Refitter:
             again = self._climb(space, search.peaks[0].point[None], wider, -np.inf, deadline)
             if not again.peaks:
                 break
-            search, tests, unfinished = again, wider, time.monotonic() >= deadline
+            search, tests, unfinished = again, wider, time.process_time() >= deadline
         return self._finished(fit, search, tests)
+
+    def _promising(
+        self, space: Space, starts: Array, tests: frozenset[int], to_beat: float, deadline: float
+    ) -> bool:
+        """Whether there is time for a few steps and, for a model that is behind, banding helps."""
+        began = time.process_time()
+        if not self.in_time(deadline):
+            return False
+        height = space.problem(self._with_gap(tests), self._likelihood).log_likelihood(starts)[0]
+        step = (time.process_time() - began) * (starts.shape[1] + 1 + len(DAMPINGS))
+        uniform = space.problem(self.targets, self._likelihood).log_likelihood(starts)[0]
+        if height < min(uniform, to_beat - OUT_OF_REACH):
+            return False
+        return self.in_time(deadline - FEWEST_STEPS * step)
 
     def _climb(
         self, space: Space, starts: Array, tests: frozenset[int], to_beat: float, deadline: float
@@ -137,7 +154,7 @@ class Refitter:
             iterations=ITERATIONS,
             enough=0.1,
             to_beat=to_beat,
-            in_time=lambda: time.monotonic() < deadline,
+            in_time=lambda: time.process_time() < deadline,
         )
         return Search(space, problem, peaks)
 
