@@ -96,6 +96,18 @@ def test_a_banded_cycle_is_the_one_that_waiting_finds():
     assert error(found.stress, laos(johnson_segalman(), 0.1, 50, points=32).stress) > 0.05
 
 
+def test_bands_may_break_the_symmetry_of_the_cycle():
+    fluid = johnson_segalman(0.054, 0.3)
+    found = laos(fluid, 0.65, 5.2, points=32, gap=Gap())
+    phase = np.arange(30 * 32) * np.pi / 16
+    waited = history(fluid, phase / 0.65, rate=3.38 * np.cos(phase), gap=Gap()).stress[-32:]
+    assert min(error(each, waited) for each in (found.stress, -np.roll(found.stress, 16))) < 1e-4
+    assert error(found.stress[:16], -found.stress[16:]) > 0.01
+    half = Modes(fluid, gap=Gap()).under_rate(sine(0.65, 5.2))[0][0, 0, 0, :-1]
+    assert error(half, (found.stress[:16] - found.stress[16:]) / 2) < 1e-4
+    assert banding(Modes(johnson_segalman()), sine(1, 5), Gap()) > 1
+
+
 def test_inertia_gives_the_damped_shear_wave():
     fluid, frequency, width = Fluid("oldroyd-b", 10, 0.1, 0.05), 30, 0.01
     _, storage, loss = saos(fluid, [frequency])

@@ -1,6 +1,7 @@
 """Limit cycles in oscillatory shear and extension."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -113,10 +114,10 @@ def _oscillate(
             free = values[:, 4]
         else:
             run = cycle_run(flow, frequency, series, count, tolerance)
-            (values,), (status,), velocity = modes.with_profiles(run)
-            if velocity is not None:
-                velocity = whole_cycle(run, velocity.swapaxes(-1, -2)[..., None, :])
-                velocity = velocity[..., 0, :].swapaxes(-1, -2)
+            if gap:
+                run, values, status, velocity = _across_gap(modes, run)
+            else:
+                (values,), (status,) = modes.under_rate(run)
             values = whole_cycle(run, values)
             rate, travel = run.drive(time), Drive.series(frequency, series)(time)
             free = values[:, 0]
@@ -126,6 +127,17 @@ def _oscillate(
     driven, n1, n2 = (values[:, c].reshape(*fluid.shape, -1) for c in range(3))
     status, across = status.reshape(fluid.shape), profile(fluid, gap, velocity)
     return Response(flow, rate, driven, n1, n2, status, time, travel, **across)
+
+
+def _across_gap(modes: Modes, run: Run) -> tuple[Run, Array, NDArray[np.int64], Array]:
+    """The run that served, its values and status, and velocity[fluid, time, position]."""
+    found = modes.across_gap(run, profiles=True)
+    if found.lopsided.any():
+        run = replace(run, stops=np.r_[run.stops[:-1], run.stops[-1] + run.stops], mirror=1)
+        found = modes.across_gap(run, profiles=True)
+    velocity = found.velocity[:, :-1]
+    whole = velocity if run.mirror == 1 else np.concatenate([velocity, -velocity], axis=1)
+    return run, found.values, found.status, whole
 
 
 def _oscillate_glass(

@@ -14,6 +14,7 @@ from rheoid.simulate.block import XY, Status
 MAX_EFFORT = 20_000  # in rough steps, of which a pass counts as at least 50
 REACH = 0.3  # of a leap, in peaks: a band's edge cannot be moved by more than its width
 MEMORY = 6
+SWINGS = 5  # passes that nearly undo the one before, after which the symmetry is given up
 ROUGH = 1e-3  # the tolerance of the first passes, which only have to get near
 GROWING = 1e-3  # a departure from uniform shear must settle to this share of itself, however small
 
@@ -22,9 +23,18 @@ GROWING = 1e-3  # a departure from uniform shear must settle to this share of it
 Pass = Callable[[Array, Array, float, bool], tuple[int, int]]
 
 
-def settle(advance: Pass, z: Array, tolerance: float, decay: float, inertia: bool) -> int:
-    """Record a pass that ends where it began. A mode forgets about `decay` of its start in one."""
-    peak = np.zeros(z.shape[1])
+class Alternating(Exception):
+    """Passes alternate, so that it takes two to return to about this state."""
+
+
+def settle(
+    advance: Pass, z: Array, tolerance: float, decay: float, inertia: bool, half: bool
+) -> int:
+    """Record a pass that ends where it began. A mode forgets about `decay` of its start in one.
+
+    If a pass is `half` a period, bands can break its symmetry, which raises `Alternating`.
+    """
+    peak, swings = np.zeros(z.shape[1]), 0
     starts: list[Array] = []
     ends: list[Array] = []
     rough, refined, leapt, previous, effort = True, False, False, np.inf, 0.0
@@ -47,6 +57,10 @@ def settle(advance: Pass, z: Array, tolerance: float, decay: float, inertia: boo
             starts, ends = [], []
         starts, ends = [*starts[-MEMORY:], z], [*ends[-MEMORY:], end]
         leap = _extrapolate(np.array(starts), np.array(ends), scale, spread)
+        if half and leap is None and len(starts) > 1:
+            swings += _size(scale * (end - starts[-2]), spread, aim) < 0.5 * miss
+            if swings > SWINGS:
+                raise Alternating(end)
         leapt, previous = leap is not None, miss
         distance = miss / decay if leap is None else _size(scale * (end + leap - z), spread, aim)
         settled = max(miss, distance) < 0.5 or miss < 0.02 * decay
@@ -86,7 +100,7 @@ def _extrapolate(starts: Array, ends: Array, scale: Array, spread: float) -> Arr
         moves, results = moves / lengths, results / lengths
         ridge = 1e-12 * np.eye(len(moves))
         response = np.linalg.solve(moves @ moves.T + ridge, moves @ results.T)
-        if np.linalg.eigvals(response).real.max() < 1:
+        if abs(np.linalg.eigvals(response)).max() < 1:
             gains = results - moves
             weights = np.linalg.solve(gains @ gains.T + ridge, gains @ (before[-1] - after[-1]))
             return np.einsum("p,pck->ck", weights / lengths[:, 0], ends[first:-1] - ends[-1])

@@ -11,7 +11,7 @@ from rheoid.measurements import Array
 from rheoid.models import FluidModel
 from rheoid.simulate.block import GAIN, RELAXATION_RATE, XY, Status
 from rheoid.simulate.engine import Run
-from rheoid.simulate.gap.cycle import settle
+from rheoid.simulate.gap.cycle import Alternating, settle
 from rheoid.simulate.gap.grid import make_blocks, make_grid, radii
 from rheoid.simulate.gap.march import march
 from rheoid.simulate.gap.settings import Gap
@@ -26,6 +26,7 @@ class Resolved(NamedTuple):
     status: NDArray[np.int64]
     unevenness: Array  # the widest range of rates across the gap, over the peak imposed rate
     velocity: Array  # [fluid, stop, face], over the gap's width, if it was asked for
+    lopsided: NDArray[np.bool_]  # whether the two halves of a mirrored run may differ
 
 
 def positions(gap: Gap) -> Array:
@@ -50,7 +51,7 @@ def resolve(
     kernels, rates = kernel_addresses(model), run.drive(run.stops)
     span, ends = np.ptp(run.stops), run.stops[[0, -1]]
     peak_rate = abs(run.drive(np.linspace(*ends, 33))).max()
-    uniform = np.linspace(1, 0, gap.cells + 1)
+    uniform, lopsided = np.linspace(1, 0, gap.cells + 1), np.zeros(fluids, bool)
 
     def one(f: int) -> None:
         gain = constants[f, 0, GAIN]
@@ -70,14 +71,30 @@ def resolve(
                 z[:, -1] *= -1
             return outcome, steps
 
-        z = np.zeros((gap.cells, 4 * len(own) + 1))
-        if gap.density:  # the fluid is at rest, though the wall may not be
+        def twice(z: Array, peak: Array, tolerance: float, recording: bool) -> tuple[int, int]:
+            """Both halves of a period. The record is their mean, which has the symmetry."""
+            outcome, steps = advance(z, peak, tolerance, recording)
+            if outcome != Status.OK:
+                return outcome, steps
+            first = values[f].copy(), faces[f].copy(), unevenness[f]
+            outcome, more = advance(z, peak, tolerance, recording)
+            if recording:
+                values[f], faces[f] = (values[f] + first[0]) / 2, (faces[f] + first[1]) / 2
+            unevenness[f] = max(unevenness[f], first[2])
+            return outcome, steps + more
+
+        z, inertia = np.zeros((gap.cells, 4 * len(own) + 1)), gap.density > 0
+        if inertia:  # the fluid is at rest, though the wall may not be
             z[:, -1] = -gain * rates[0] * uniform[1:]
-        if run.mirror:
-            decay = -math.expm1(-span * own[:, RELAXATION_RATE].min())
-            status[f] = settle(advance, z, run.tolerance, decay, gap.density > 0)
-        else:
+        if not run.mirror:
             status[f], _ = advance(z, np.zeros(z.shape[1]), run.tolerance, True)
+            return
+        decay = -math.expm1(-span * own[:, RELAXATION_RATE].min())
+        try:
+            status[f] = settle(advance, z, run.tolerance, decay, inertia, run.mirror == -1)
+        except Alternating as reached:
+            lopsided[f] = True
+            status[f] = settle(twice, reached.args[0], run.tolerance, decay, inertia, False)
 
     if min(fluids, thread_count()) > 1:
         with ThreadPoolExecutor(thread_count()) as pool:
@@ -89,4 +106,4 @@ def resolve(
     if profiles:
         mean = np.multiply.outer(np.outer(constants[:, 0, GAIN], rates), uniform)
         faces = (mean + np.pad(faces, ((0, 0), (0, 0), (1, 0)))) * gap.stretch * radii(gap)
-    return Resolved(values.swapaxes(1, 2).copy(), status, unevenness, faces)
+    return Resolved(values.swapaxes(1, 2).copy(), status, unevenness, faces, lopsided)
