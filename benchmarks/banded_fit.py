@@ -35,6 +35,9 @@ def records(fluid, gap, noise=0.005):
     ]
     for frequency, strain in TESTS:
         stress = np.tile(simulate.laos(fluid, frequency, strain, points=256, gap=gap).stress, 3)
+        if np.isnan(stress).any():
+            print(f"Left out: no cycle repeats at {frequency} rad/s and a strain of {strain}")
+            continue
         stress += noise * abs(stress).max() * rng.standard_normal(len(stress))
         clock = (200 + np.arange(len(stress)) / 256) * 2 * np.pi / frequency
         made.append(Waveform(time=clock, strain=strain * np.sin(frequency * clock), stress=stress))
@@ -42,15 +45,15 @@ def records(fluid, gap, noise=0.005):
 
 
 def timed(data, **options):
-    """The result, its time, and the part of that spent on banding."""
+    """The result, its processor time, and the part of that spent on banding."""
     marks = {}
-    start = time.perf_counter()
+    start = time.process_time()
     result = rheoid.identify(
         data,
-        progress=lambda stage: marks.setdefault(stage.split()[0], time.perf_counter()),
+        progress=lambda stage: marks.setdefault(stage.split()[0], time.process_time()),
         **options,
     )
-    return result, time.perf_counter() - start, marks["Predicting"] - marks["Checking"]
+    return result, time.process_time() - start, marks["Predicting"] - marks["Checking"]
 
 
 def errors(result, truth):
@@ -95,9 +98,9 @@ def shampoo():
 
 
 def train():
-    start = time.perf_counter()
+    start = time.process_time()
     (estimator,) = rheoid.train("giesekus", banding=True)
-    print(f"train: {time.perf_counter() - start:.0f} s, {estimator.options}")
+    print(f"train: {time.process_time() - start:.0f} s, {estimator.options}")
     for name, each in estimator.parameters.items():
         print(f"  {name}: R2 {each.noisy.r2:.3f}, coverage {each.noisy.coverage:.0%}")
 

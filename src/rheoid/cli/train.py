@@ -44,7 +44,7 @@ def train(
     ] = None,
     size: Annotated[
         int | None,
-        Option(help="An atlas's boxes (2048) or a forest's samples (4096). Fewer if banding."),
+        Option(help="An atlas's boxes (2048) or a forest's samples (4096), if not banding."),
     ] = None,
     grid_search: Annotated[
         bool, Option("--grid-search", help="Size the forest by 10-fold cross-validation.")

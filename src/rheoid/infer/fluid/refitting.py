@@ -109,7 +109,8 @@ class Refitter:
         deadlines: Deadlines,
     ) -> Refit | None:
         usual, last = deadlines
-        if not self._promising(space, starts, tests, to_beat, usual):
+        tests = self._simulable(space.fluid(starts[0]), tests)
+        if not tests or not self._promising(space, starts, tests, to_beat, usual):
             return None
         search = self._climb(space, starts, tests, to_beat, usual)
         if not search.peaks or search.peaks[0].log_likelihood < to_beat - OUT_OF_REACH:
@@ -120,7 +121,8 @@ class Refitter:
         deadline = last if overtook else usual
         unfinished = time.process_time() >= usual
         for _ in range(PASSES):
-            wider = tests | self.banded(search.fluid)
+            fluid = search.fluid
+            wider = tests | self._simulable(fluid, self.banded(fluid) - tests)
             if (wider == tests and not unfinished) or not self.in_time(deadline):
                 break
             again = self._climb(space, search.peaks[0].point[None], wider, -np.inf, deadline)
@@ -128,6 +130,11 @@ class Refitter:
                 break
             search, tests, unfinished = again, wider, time.process_time() >= deadline
         return self._finished(fit, search, tests)
+
+    def _simulable(self, fluid: Fluid, tests: frozenset[int]) -> frozenset[int]:
+        """A banded flow may never repeat. That test stays uniform, and the others go on."""
+        modes, resolved = Modes(fluid), self._with_gap(tests)
+        return frozenset(i for i in tests if np.isfinite(resolved[i].simulate(modes)).all())
 
     def _promising(
         self, space: Space, starts: Array, tests: frozenset[int], to_beat: float, deadline: float

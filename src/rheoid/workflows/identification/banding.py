@@ -134,8 +134,8 @@ class BandingCheck:
             )
         else:
             why = (
-                "because the refit failed or ran out of time, so its constants may be biased. "
-                "Identify again with fewer tests or models"
+                "because the banded flow could not be followed or time ran out, so its constants "
+                "may be biased. Identify again with fewer or gentler tests"
             )
         return (
             f"{title} would band in {len(tests)} of {total} tests, but is fitted to them as "
