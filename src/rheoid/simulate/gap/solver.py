@@ -49,8 +49,8 @@ def resolve(
     values, status = np.empty((fluids, stops, run.columns)), np.empty(fluids, np.int64)
     unevenness, faces = np.empty(fluids), np.empty((fluids, stops, gap.cells * profiles))
     kernels, rates = kernel_addresses(model), run.drive(run.stops)
-    span, ends = np.ptp(run.stops), run.stops[[0, -1]]
-    peak_rate = abs(run.drive(np.linspace(*ends, 33))).max()
+    span, ends = float(np.ptp(run.stops)), run.stops[[0, -1]]
+    peak_rate = abs(run.drive(np.linspace(ends[0], ends[1], 33))).max()
     uniform, lopsided = np.linspace(1, 0, gap.cells + 1), np.zeros(fluids, bool)
 
     def one(f: int) -> None:
