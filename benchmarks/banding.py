@@ -28,7 +28,7 @@ STABLE = {
     "rolie-poly": {"z": 10, "beta_ccr": 0.8},
 }
 POINTS, ERROR = 64, 1e-5
-TOLERANCES = np.geomspace(1e-3, 1e-8, 11)
+TOLERANCES = np.geomspace(1e-3, 1e-8, 21)
 
 
 def timed(job, repeats=1):
@@ -101,7 +101,7 @@ def race(frequency, strain, gap):
     print(f"  rheoid at {tolerance:.0e}: error {miss:.1e}, {1e3 * seconds:.1f} ms")
     ours, default = timed(cycle, 3)
     print(f"  by default: error {error(ours.stress, exact.stress):.1e}, {1e3 * default:.1f} ms")
-    for tolerance in TOLERANCES[4:]:
+    for tolerance in TOLERANCES[TOLERANCES < ERROR / 3]:
         start, before = time.process_time(), np.inf
         for halves, stress in enumerate(bdf_halves(gap, frequency, strain, tolerance), 1):
             miss = error(stress, exact.stress)
@@ -143,5 +143,5 @@ def plateau():
 if __name__ == "__main__":
     stable()
     plateau()
-    for frequency, strain in (0.3, 20), (1, 10):
+    for frequency, strain in (0.2, 25), (0.3, 20), (0.5, 12):
         race(frequency, strain, Gap(100, 0.02))

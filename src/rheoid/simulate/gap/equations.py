@@ -9,8 +9,8 @@ import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.simulate.block import GAIN, LANES, call
-from rheoid.simulate.cache import inner
 from rheoid.simulate.gap.grid import Grid
+from rheoid.simulate.gap.lean import inner
 
 Motion: TypeAlias = tuple[float, float, float]
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.simulate.block import STAGES, XX, XY, Status
-from rheoid.simulate.cache import digest, entry, inner
+from rheoid.simulate.cache import digest, entry
 from rheoid.simulate.gap.equations import Motion, balance, excess, find_slope, linearise, measure
 from rheoid.simulate.gap.grid import Grid
+from rheoid.simulate.gap.lean import inner
 from rheoid.simulate.gap.tridiagonal import factorise, solve
 from rheoid.simulate.tableaus import BY_TIME, CARRIED, GAMMA, INTO_TRIAL, STIFF_NODES
 
@@ -178,6 +179,8 @@ def _accept(trial: Array, z: Array, peak: Array) -> float:
 
 
 # Numba watches only this file, and names its cache after the function.
-_CALLED = (Path(__file__).with_name(f"{name}.py") for name in ("grid", "equations", "tridiagonal"))
-_march.__qualname__ += digest(b"".join(path.read_bytes() for path in _CALLED))
+_CALLED = "grid", "lean", "equations", "one_mode", "tridiagonal"
+_march.__qualname__ += digest(
+    b"".join(Path(__file__).with_name(f"{n}.py").read_bytes() for n in _CALLED)
+)
 march = entry(_march)

@@ -8,20 +8,21 @@ diagonal but for one column or row, and eliminating a cell costs one small inver
 from typing import TypeAlias
 
 from rheoid.measurements import Array
-from rheoid.simulate.cache import inner
 from rheoid.simulate.gap.grid import Grid
+from rheoid.simulate.gap.lean import inner
+from rheoid.simulate.gap.one_mode import factorise_one, solve_one
 
-# A tuple's length is part of its type, so the loops for one mode and for two are unrolled.
+# A tuple's length is part of its type, so the loops for two modes are unrolled.
 Size: TypeAlias = tuple[int, ...]
-ONE, TWO, ANY = (0,) * 5, (0,) * 9, (0,)
+TWO, ANY = (0,) * 9, (0,)
 
 
 @inner
 def factorise(g: Grid, diagonal: Array, columns: Array, rows: Array, upper: Array) -> None:
     """Replace `diagonal` by its pivots' inverses, and put their multipliers in `upper`."""
-    if rows.shape[1] == len(ONE):
-        _factorise(g, diagonal, columns, rows, upper, ONE)
-    elif rows.shape[1] == len(TWO):
+    if len(g.moduli) == 1:
+        factorise_one(g, diagonal, columns, rows, upper)
+    elif len(g.moduli) == 2:
         _factorise(g, diagonal, columns, rows, upper, TWO)
     else:
         _factorise(g, diagonal, columns, rows, upper, ANY)
@@ -30,9 +31,9 @@ def factorise(g: Grid, diagonal: Array, columns: Array, rows: Array, upper: Arra
 @inner
 def solve(g: Grid, inverse: Array, columns: Array, upper: Array, given: Array, x: Array) -> None:
     """Divide `given`, which is overwritten, by the factorised matrix."""
-    if x.shape[1] == len(ONE):
-        _solve(g, inverse, columns, upper, given, x, ONE)
-    elif x.shape[1] == len(TWO):
+    if len(g.moduli) == 1:
+        solve_one(g, inverse, columns, upper, given, x)
+    elif len(g.moduli) == 2:
         _solve(g, inverse, columns, upper, given, x, TWO)
     else:
         _solve(g, inverse, columns, upper, given, x, ANY)
