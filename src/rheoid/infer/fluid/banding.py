@@ -55,6 +55,8 @@ def resolve(
         contends = tied[index] or fit.log_evidence > leader().fit.log_evidence - np.log(TIE)
         if not (contends or _suspects(leader())):
             continue
+        if not (contends or refitter.affords(fit.best, _suspects(leader())[:1], spare)):
+            continue
         tests = refitter.banded(fit.best) | (forced if contends else frozenset())
         if not tests or not refitter.in_time(end):
             continue
@@ -62,7 +64,8 @@ def resolve(
         to_beat = -np.inf if contends else refitter.height(leader())
         # The models that are still to come keep a share of the time.
         now = time.process_time()
-        share = (end - now) / (1 + any(tied[index + 1 :])) if contends else 0.7 * spare
+        sharers = 3 if fits[index + 1 :] and _suspects(leader()) else 1 + any(tied[index + 1 :])
+        share = (end - now) / sharers if contends else 0.7 * spare
         new = refitter.refit(fit, tests, to_beat, within(share))
         spare -= 0 if contends else time.process_time() - now
         if new:
@@ -76,6 +79,8 @@ def resolve(
     for index, fit in enumerate(fits):
         if not (suspects := _suspects(leader())) or not refitter.in_time(last):
             break
+        if not refitter.affords(fit.best, suspects[:1], SCOUTING):
+            continue
         progress(f"Seeking banded fits of {fit.best.model.title}")
         share = 0.7 * (last - time.process_time())
         new = refitter.scout(fit, suspects, refitter.height(leader()), within(share))

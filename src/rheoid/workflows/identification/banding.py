@@ -160,7 +160,7 @@ class BandingCheck:
         return lines
 
     def _shortfall(self) -> list[str]:
-        message = "The search with the gap resolved was cut short, so a better fit may exist."
+        message = "The search for banded fits ran out of time, so a better one may exist."
         return [message] * self.refitter.cut_short
 
 
