@@ -94,14 +94,14 @@ def _extrapolate(starts: Array, ends: Array, scale: Array, spread: float) -> Arr
     both = np.array([starts, ends]) * scale
     mean = both.mean(2, keepdims=True)
     before, after = (mean + (both - mean) / min(spread, 1)).reshape(2, len(starts), -1)
-    for first in range(len(starts) - 1):  # the oldest passes are the first to mislead
-        moves, results = before[first:-1] - before[-1], after[first:-1] - after[-1]
-        lengths = np.sqrt((moves * moves).sum(1))[:, None] + 1e-100
-        moves, results = moves / lengths, results / lengths
-        ridge = 1e-12 * np.eye(len(moves))
-        response = np.linalg.solve(moves @ moves.T + ridge, moves @ results.T)
-        if abs(np.linalg.eigvals(response)).max() < 1:
-            gains = results - moves
-            weights = np.linalg.solve(gains @ gains.T + ridge, gains @ (before[-1] - after[-1]))
-            return np.einsum("p,pck->ck", weights / lengths[:, 0], ends[first:-1] - ends[-1])
+    moves, results = before[:-1] - before[-1], after[:-1] - after[-1]
+    lengths = np.sqrt((moves * moves).sum(1))[:, None] + 1e-100
+    moves, results = moves / lengths, results / lengths
+    ridge = 1e-12 * np.eye(len(moves))
+    overlaps, responses = moves @ moves.T + ridge, moves @ results.T
+    for k in range(len(moves)):  # the oldest passes are the first to mislead
+        if abs(np.linalg.eigvals(np.linalg.solve(overlaps[k:, k:], responses[k:, k:]))).max() < 1:
+            gains, miss = results[k:] - moves[k:], before[-1] - after[-1]
+            weights = np.linalg.solve(gains @ gains.T + ridge[k:, k:], gains @ miss)
+            return np.einsum("p,pck->ck", weights / lengths[k:, 0], ends[k:-1] - ends[-1])
     return None
