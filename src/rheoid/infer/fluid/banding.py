@@ -79,7 +79,7 @@ def resolve(
     for index, fit in enumerate(fits):
         if not (suspects := _suspects(leader())) or not refitter.in_time(last):
             break
-        if not refitter.affords(fit.best, suspects[:1], SCOUTING):
+        if not refitter.affords(fit.best, suspects[:1], SCOUTING, scouting=True):
             continue
         progress(f"Seeking banded fits of {fit.best.model.title}")
         share = 0.7 * (last - time.process_time())

@@ -26,7 +26,7 @@ from rheoid.simulate.modes import Modes
 
 ITERATIONS = 30
 FEWEST_STEPS = 2
-CELL = 1.5e-3  # seconds, for one mode in one cell to reach a banded cycle
+CELL = 1.5e-3  # seconds, for one cell of a one-mode fluid to reach a banded cycle
 PASSES = 3  # the material can move so far that it bands in further tests
 NUDGE = 3  # times the usual: a band's edge moves from cell to cell, which roughens the stress
 SCOUTED = 3  # tests in which other starts are compared
@@ -96,12 +96,14 @@ class Refitter:
             return None
         return self._pursue(fit, space, starts, tests.union(scouted), to_beat, deadlines)
 
-    def affords(self, fluid: Fluid, tests: Collection[int], seconds: float) -> bool:
+    def affords(
+        self, fluid: Fluid, tests: Collection[int], seconds: float, scouting: bool = False
+    ) -> bool:
         """Whether a few steps might fit in this time, judged before anything is simulated."""
-        modes = len(fluid.moduli)
+        modes = len(self._spectrum.times if scouting and self._spectrum else fluid.moduli)
         radii = sum(len(radial_rule(self.targets[i].measurement.geometry)[0]) for i in tests)
         fluids = 2 * modes + 2 + len(fluid.parameters) + len(DAMPINGS)
-        needed = FEWEST_STEPS * fluids * radii * modes * self.gap.cells * CELL
+        needed = FEWEST_STEPS * fluids * radii * modes**2 * self.gap.cells * CELL
         return self.in_time(time.process_time() + seconds - needed)
 
     def in_time(self, deadline: float) -> bool:
