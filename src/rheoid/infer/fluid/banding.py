@@ -53,9 +53,9 @@ def resolve(
     spare = SCOUTING
     for index, fit in enumerate(fits):
         contends = tied[index] or fit.log_evidence > leader().fit.log_evidence - np.log(TIE)
-        if not (contends or _suspects(leader())):
-            continue
-        if not (contends or refitter.affords(fit.best, _suspects(leader())[:1], spare)):
+        # Once the leader has gained from banding, its rivals must have the same chance.
+        owed, suspects = contends or bool(leader().resolved), _suspects(leader())
+        if not (owed or (suspects and refitter.affords(fit.best, suspects[:1], spare))):
             continue
         tests = refitter.banded(fit.best) | (forced if contends else frozenset())
         if not tests or not refitter.in_time(end):
@@ -64,10 +64,9 @@ def resolve(
         to_beat = -np.inf if contends else refitter.height(leader())
         # The models that are still to come keep a share of the time.
         now = time.process_time()
-        sharers = 3 if fits[index + 1 :] and _suspects(leader()) else 1 + any(tied[index + 1 :])
-        share = (end - now) / sharers if contends else 0.7 * spare
+        share = (end - now) / min(2.5, len(fits) - index) if owed else 0.7 * spare
         new = refitter.refit(fit, tests, to_beat, within(share))
-        spare -= 0 if contends else time.process_time() - now
+        spare -= 0 if owed else time.process_time() - now
         if new:
             exact = all(is_exact([targets[i]], Modes(fit.best)) for i in tests)
             if exact and not always and new.fit.log_evidence < fit.log_evidence - np.log(TIE):
@@ -77,8 +76,9 @@ def resolve(
 
     last = min(time.process_time() + SCOUTING, end)
     for index, fit in enumerate(fits):
-        if not (suspects := _suspects(leader())) or not refitter.in_time(last):
-            break
+        untried = [] if refits[index].resolved else sorted(leader().resolved)
+        if not (suspects := _suspects(leader()) or untried) or not refitter.in_time(last):
+            continue
         if not refitter.affords(fit.best, suspects[:1], SCOUTING, scouting=True):
             continue
         progress(f"Seeking banded fits of {fit.best.model.title}")
