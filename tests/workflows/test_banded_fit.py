@@ -112,10 +112,12 @@ def test_training_simulates_across_the_gap_that_it_stores():
     from rheoid.results.estimator import PipkinPoint, Protocol
     from rheoid.workflows.estimation.responses import cycles
 
-    protocol = Protocol(tests=[PipkinPoint(deborah=1, weissenberg=5)], gap=gap_settings(None, None))
-    values = {"beta": np.array([3 / 103]), "epsilon": np.array([0.02]), "zeta": np.array([0.3])}
-    stress = cycles(TRUTH.model, Protocol.model_validate_json(protocol.model_dump_json()), values)
-    expected = simulate.laos(TRUTH, 1, 5, points=256, gap=GAP).stress / (103 * 5)
-    assert abs(stress[0, 0] - expected).max() < 0.01 * abs(expected).max()
+    fluid = Fluid("giesekus", [0.995], [1], 0.005, {"alpha": 0.85})
+    protocol = Protocol(tests=[PipkinPoint(deborah=3, weissenberg=9)], gap=gap_settings(None, None))
+    stored = Protocol.model_validate_json(protocol.model_dump_json())
+    stress = 9 * cycles(fluid.model, stored, {"beta": np.array([0.005]), "alpha": np.array([0.85])})
+    banded, uniform = (simulate.laos(fluid, 3, 3, points=256, gap=g).stress for g in (GAP, None))
+    assert abs(stress[0, 0] - banded).max() < 0.01 * abs(banded).max()
+    assert abs(stress[0, 0] - uniform).max() > 0.05 * abs(banded).max()
     with pytest.raises(InputError, match="--banding"):
         rheoid.train("giesekus", diffusion=1e-3)

@@ -65,7 +65,7 @@ def resolve(
         # The models that are still to come keep a share of the time.
         now = time.process_time()
         share = (end - now) / min(2.5, len(fits) - index) if owed else 0.7 * spare
-        new = refitter.refit(fit, tests, to_beat, within(share))
+        new = refitter.refit(fit, leader(), tests, to_beat, within(share))
         spare -= 0 if owed else time.process_time() - now
         if new:
             exact = all(is_exact([targets[i]], Modes(fit.best)) for i in tests)

@@ -70,14 +70,18 @@ class Refitter:
         return float(self._likelihood(residuals)[0])
 
     def refit(
-        self, fit: Fit, tests: frozenset[int], to_beat: float, deadlines: Deadlines
+        self, fit: Fit, leader: Refit, tests: frozenset[int], to_beat: float, deadlines: Deadlines
     ) -> Refit | None:
-        """Climb from the uniform fit, with `tests` resolved.
+        """Climb from the uniform fit or a kindred leader's constants, with `tests` resolved.
 
         None if it cannot be simulated, or does not come near the log likelihood `to_beat`.
         """
-        space = Space(fit.best.model, len(fit.best.moduli), self._reach)
-        return self._pursue(fit, space, space.point(fit.best)[None], tests, to_beat, deadlines)
+        start = fit.best
+        # A banded stress has many local peaks, and the leader has found a good one.
+        if leader.resolved and list(leader.fit.best.parameters) == list(start.parameters):
+            start, tests = leader.fit.best, tests | leader.resolved
+        space = Space(fit.best.model, len(start.moduli), self._reach)
+        return self._pursue(fit, space, space.point(start)[None], tests, to_beat, deadlines)
 
     def scout(
         self, fit: Fit, suspects: Sequence[int], to_beat: float, deadlines: Deadlines
