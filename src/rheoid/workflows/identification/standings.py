@@ -29,7 +29,8 @@ class Standings:
         agreement = Agreement.of(leader.fit.best, leader.targets)
         telling = [leader.targets.index(target) for target in agreement.telling]
         misfits = [[r.targets[i].misfit(Modes(r.fit.best)) for i in telling] for r in refits]
-        exact = is_exact(leader.targets, Modes(leader.fit.best))
+        # A banded stress is rough in the parameters, so its evidence cannot split close fits.
+        exact = not leader.resolved and is_exact(leader.targets, Modes(leader.fit.best))
         weights, tied = weigh(evidence, np.array(misfits), exact)
         order = np.argsort(-weights, kind="stable")
         return cls(refits, weights.tolist(), tied.tolist(), order.tolist(), agreement)
