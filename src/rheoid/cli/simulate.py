@@ -96,6 +96,16 @@ def simulate(
         fluid = stored.fluid(*own)
     except InputError as refusal:
         raise InputError(f"{material}: {refusal}") from None
+    if stored.gap and not banding:
+        message = "this material was fitted with its bands resolved, and is simulated here as"
+        print(f"rheoid: {message} uniform. Add --banding to resolve them.", file=sys.stderr)
+    if stored.gap:
+        given = {"diffusion": stored.gap.diffusion, "curvature": stored.gap.curvature} | given
+    if given.get("diffusion") and "cells" not in given:  # a band's edge must span a cell
+        given["cells"] = int(min(max(Gap.cells, 0.96 / abs(given["diffusion"])), 1000))
+    if given.get("curvature") == 0:
+        message = "with no curvature only rounding seeds a band, so a flow may stay unstable."
+        print(f"rheoid: {message}", file=sys.stderr)
     columns, failure, velocities = simulate_test(
         fluid,
         test.lower(),

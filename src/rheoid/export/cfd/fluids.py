@@ -4,11 +4,14 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from rheoid.errors import InputError
+import numpy as np
+
+from rheoid.errors import InputError, SimulationWarning
 from rheoid.export.cfd.limits import expressed
 from rheoid.export.cfd.solvers import Solver
 from rheoid.models import BUILT_IN
 from rheoid.results.material import Material
+from rheoid.simulate import flow_curve
 from rheoid.workflows.solid.materials import Source, solid_material
 
 
@@ -39,6 +42,11 @@ def prepared(
     except InputError as refusal:
         raise InputError(f"{_place(source)}{refusal}") from None
     density = _density(density)
+    if _falls(stored):
+        changes.append(
+            "WARNING: the steady stress falls with rate somewhere, so shear can band and the "
+            "solver may be unstable there."
+        )
     for change in changes:
         warnings.warn(change, stacklevel=3)
     notes = [
@@ -50,6 +58,14 @@ def prepared(
     if not solver.was_run:
         notes.append("This format follows the solver's source, and has not been run in it.")
     return material, density, notes
+
+
+def _falls(material: Material) -> bool:
+    fluid = material.fluid()
+    times = fluid.relaxation_times
+    with warnings.catch_warnings(action="ignore", category=SimulationWarning):
+        stress = flow_curve(fluid, np.geomspace(0.3 / times.max(), 100 / times.min(), 40)).stress
+    return bool(np.any(stress[1:] < 0.999 * stress[:-1]))
 
 
 def _place(source: Source) -> str:

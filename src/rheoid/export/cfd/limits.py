@@ -80,7 +80,11 @@ def _nearest(material: Material, solver: Solver) -> str:
     return (
         f"The nearest model that it has is {model}{' with ' * bool(terms)}{' and '.join(terms)}: "
         f"fit it with {refit} --models {model}"
-        + (", set zeta to 0 in the file, and see what that changes." if no_slip else ".")
+        + (
+            " on a model of your own that has no slip, and see what that changes."
+            if no_slip
+            else "."
+        )
     )
 
 

@@ -29,6 +29,9 @@ class Ledger:
         except OSError:
             resumed = False
         check_free(out, FILES, overwrite or resumed)
+        if not resumed:  # or a run that is killed would leave the old table under the new settings
+            for name in FILES:
+                (out / name).unlink(missing_ok=True)
         write_files(out / SAMPLES, {SETTINGS: self.settings}, overwrite=True)
 
     def entry(self, name: str, items: Sequence[Any]) -> Sample:

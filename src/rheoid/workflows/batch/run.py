@@ -12,6 +12,7 @@ from rheoid.errors import InputError
 from rheoid.infer.fluid import MAX_MODES
 from rheoid.models import FluidModel
 from rheoid.models.catalogue import choose_models
+from rheoid.readers.options import parse_all
 from rheoid.results.batch import FILES, Batch, Sample
 from rheoid.workflows.batch.ledger import SAMPLES, Ledger
 from rheoid.workflows.batch.sample import Fault, identify_sample
@@ -120,6 +121,7 @@ def _check(options: Mapping[str, Any]) -> None:
         raise InputError(f"Ask for 1 to {MAX_MODES} modes, or leave the number to be chosen.")
     if options["seed"] < 0:
         raise InputError("The seed must be zero or more.")
+    parse_all([each for each in options["columns"] if ":" not in each])
     check_choice(options["banding"])
     gap_settings(options["diffusion"], options["curvature"])
     in_geometry([], options["geometry"])
