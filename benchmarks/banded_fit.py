@@ -1,6 +1,6 @@
 """Fits to banded data: the uniform fit's bias, the resolved fit's error, and what each costs.
 
-Run with any of `recovery`, `check`, `shampoo` and `train`, or with none for all.
+Run with any of `recovery`, `random`, `check`, `shampoo` and `train`, or with none for all.
 """
 
 import sys
@@ -23,8 +23,8 @@ BANDING = [
 STABLE = Fluid("giesekus", [100], [1], 3, {"alpha": 0.3})
 
 
-def records(fluid, gap, noise=0.005):
-    rng = np.random.default_rng(0)
+def records(fluid, gap, tests=TESTS, seed=0, noise=0.005):
+    rng = np.random.default_rng(seed)
     frequencies = np.geomspace(0.03, 300, 25)
     modulus = fluid.solvent_viscosity * 1j * frequencies + 100j * frequencies / (
         1 + 1j * frequencies
@@ -33,7 +33,7 @@ def records(fluid, gap, noise=0.005):
     made = [
         FrequencySweep(angular_frequency=frequencies, storage_modulus=storage, loss_modulus=loss)
     ]
-    for frequency, strain in TESTS:
+    for frequency, strain in tests:
         stress = np.tile(simulate.laos(fluid, frequency, strain, points=256, gap=gap).stress, 3)
         if np.isnan(stress).any():
             print(f"Left out: no cycle repeats at {frequency} rad/s and a strain of {strain}")
@@ -80,6 +80,41 @@ def recovery():
             )
 
 
+def random():
+    """Fluids and tests that the search was not tuned on, half of them with no sweep."""
+    found = {"never": [], "auto": []}
+    for seed in range(100, 160):
+        rng = np.random.default_rng(seed)
+
+        def draw(low, high, rng=rng):
+            return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+        name, solvent, values = [
+            ("lptt", draw(1, 5), {"epsilon": draw(0.005, 0.03), "zeta": draw(0.2, 0.6)}),
+            ("giesekus", draw(0.2, 0.8), {"alpha": draw(0.75, 0.95)}),
+            ("rolie-poly", draw(0.2, 0.8), {"z": draw(30, 200), "beta_ccr": draw(0.02, 0.2)}),
+        ][seed % 3]
+        strong = (draw(0.3, 1), draw(5, 20)), (draw(0.3, 3), draw(4, 12))
+        tests = (1, 0.1), (1, draw(0.7, 1.5)), *strong
+        truth = Fluid(name, [100], [1], solvent, values)
+        data = records(truth, gap_settings(None, None).gap(), tests, seed)[seed % 2 :]
+        results = {choice: timed(data, models=name, banding=choice) for choice in found}
+        if results["auto"][0].banding.status != "uniform":
+            for choice, (result, total, _) in results.items():
+                got = result.ranking[0].parameters
+                found[choice] += [
+                    (abs(got[k].value / v - 1), got[k].low <= v <= got[k].high, total)
+                    for k, v in values.items()
+                ]
+    for choice, rows in found.items():
+        error, covered, seconds = np.array(rows).T
+        print(
+            f"{choice}: of {len(rows)} parameters, {np.mean(error < 0.05):.0%} within 5%, median "
+            f"{np.median(error):.1%}, worst {error.max():.0%}, covered {covered.mean():.0%}; "
+            f"at most {seconds.max():.0f} s"
+        )
+
+
 def check():
     data = records(STABLE, None)
     timed(data)  # loads the kernels
@@ -106,5 +141,5 @@ def train():
 
 
 if __name__ == "__main__":
-    for job in sys.argv[1:] or ["recovery", "check", "shampoo", "train"]:
+    for job in sys.argv[1:] or ["recovery", "random", "check", "shampoo", "train"]:
         globals()[job]()

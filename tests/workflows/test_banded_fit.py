@@ -15,13 +15,13 @@ TRUTH = Fluid("lptt", [100], [1], 3, {"epsilon": 0.02, "zeta": 0.3})
 GAP = gap_settings(None, None).gap()
 
 
-def records(fluid, gap):
+def records(fluid, gap, tests=((0.3, 10), (1, 1), (1, 5))):
     rng = np.random.default_rng(0)
     omega = np.geomspace(0.03, 300, 25)
     modulus = fluid.solvent_viscosity * 1j * omega + 100j * omega / (1 + 1j * omega)
     storage, loss = np.array([modulus.real, modulus.imag]) * rng.lognormal(0, 0.005, (2, 25))
     made = [FrequencySweep(angular_frequency=omega, storage_modulus=storage, loss_modulus=loss)]
-    for frequency, strain in (0.3, 10), (1, 1), (1, 5):
+    for frequency, strain in tests:
         stress = np.tile(simulate.laos(fluid, frequency, strain, points=256, gap=gap).stress, 3)
         stress += 0.005 * abs(stress).max() * rng.standard_normal(len(stress))
         time = (200 + np.arange(len(stress)) / 256) * 2 * np.pi / frequency
@@ -60,6 +60,14 @@ def test_resolving_the_gap_removes_the_uniform_fits_bias(resolved):
     assert "shear_banding" in codes(resolved)
     assert "gap resolved" in resolved.verdict.message
     assert resolved.material().gap.gap() == GAP
+
+
+def test_gentle_tests_lead_to_the_truth_where_no_sweep_fixes_the_spectrum():
+    truth = Fluid("lptt", [1], [1], 0.05, {"epsilon": 0.01, "zeta": 0.5})
+    tests = (1, 0.1), (1, 1), (0.3, 20), (0.2, 25), (0.5, 12)
+    result = rheoid.identify(records(truth, GAP, tests)[1:], models="lptt", modes=1)
+    assert result.ranking[0].parameters["zeta"].value == pytest.approx(0.5, rel=0.01)
+    assert result.ranking[0].solvent_viscosity == pytest.approx(0.05, rel=0.05)
 
 
 def test_the_report_draws_a_bent_profile(resolved):

@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from rheoid.infer.fluid.banded_starts import gentle_starts, unstable_starts
 from rheoid.infer.fluid.fit import Fit, Search, slowest_first
 from rheoid.infer.fluid.fitting import OUT_OF_REACH
 from rheoid.infer.fluid.space import Reach, Space
 from rheoid.infer.fluid.spectrum import Spectrum
-from rheoid.infer.fluid.starts import unstable_starts
 from rheoid.infer.fluid.target import Target
 from rheoid.infer.likelihood import Likelihood
 from rheoid.infer.posterior import Posterior, sample
@@ -91,14 +91,20 @@ class Refitter:
         A uniform fit to banded data can gain false modes, so these starts have the sweep's.
         """
         best, scouted = fit.best, suspects[:SCOUTED]
-        spectrum = self._spectrum or Spectrum(
-            best.moduli, best.relaxation_times, float(best.solvent_viscosity)
-        )
+        spectrum = self._spectrum or _spectrum_of(best)
         space = Space(best.model, len(spectrum.times), self._reach)
-        starts = unstable_starts(space, [self.targets[i] for i in scouted], spectrum, self.gap)
-        if not len(starts) or not (tests := self.banded(space.fluid(starts[0]))):
+        suspected = [self.targets[i] for i in scouted]
+        gentle = gentle_starts(space, self.targets, spectrum)
+        if len(gentle) and not self._spectrum:
+            spectrum = _spectrum_of(space.fluid(gentle[0]))
+        starts = np.r_[gentle, unstable_starts(space, suspected, spectrum)]
+        if not len(starts):
             return None
-        return self._pursue(fit, space, starts, tests.union(scouted), to_beat, deadlines)
+        problem = space.problem(self._with_gap(scouted), self._likelihood)
+        start = starts[problem.log_likelihood(starts).argmax()]
+        if not (tests := self.banded(space.fluid(start))):
+            return None
+        return self._pursue(fit, space, start[None], tests.union(scouted), to_beat, deadlines)
 
     def affords(
         self, fluid: Fluid, tests: Collection[int], seconds: float, scouting: bool = False
@@ -204,6 +210,10 @@ class Refitter:
 
     def _with_gap(self, tests: Collection[int]) -> list[Target]:
         return [t.across(self.gap) if i in tests else t for i, t in enumerate(self.targets)]
+
+
+def _spectrum_of(fluid: Fluid) -> Spectrum:
+    return Spectrum(fluid.moduli, fluid.relaxation_times, float(fluid.solvent_viscosity))
 
 
 def _linearised(problem: Problem, point: Array) -> Problem:

@@ -11,13 +11,9 @@ from rheoid.infer.fluid.target import Target
 from rheoid.infer.likelihood import Likelihood
 from rheoid.measurements import Array
 from rheoid.models import Fluid
-from rheoid.simulate import Gap
 from rheoid.simulate.modes import Modes
-from rheoid.simulate.steady import steady_stresses
 
 STARTS = 4
-SURVEYED = 12  # fluids that are simulated across the gap
-FLAT = 0.05  # a flow curve's slope, in the logarithms
 ROUGH_ERROR = 0.05  # what is expected of a start, for weighting the tests
 FINE_ERROR = 0.01  # the same, of one with a free spectrum
 
@@ -31,8 +27,8 @@ def scan(
     moduli and the solvent, so those are solved for at each point, not searched.
     """
     free = len(space.model.parameters)
-    design = _even_design(free + (spectrum is None))
-    coordinates = _parameters(space, design)
+    design = even_design(free + (spectrum is None))
+    coordinates = spread_parameters(space, design)
     moduli: Array
     if spectrum is None:
         fastest, slowest = np.log(space.reach.times) + np.log([3, 1 / 30])
@@ -55,38 +51,13 @@ def scan(
     return points.reshape(len(heights), -1)[_best_apart(heights, places)]
 
 
-def unstable_starts(space: Space, targets: Sequence[Target], spectrum: Spectrum, gap: Gap) -> Array:
-    """The best fluid of this spectrum that may band in `targets`, judged with the gap resolved.
-
-    A uniform search is drawn away from it, since its uniform stress is not what was measured.
-    """
-    design = _even_design(len(space.model.parameters))
-    points = space.points(
-        spectrum.moduli, spectrum.times, np.array(spectrum.solvent), _parameters(space, design)
-    )
-    likelihood = Likelihood([target.shape for target in targets])
-    # Banding needs a stress that falls with rate, or nearly does, and that is cheap to see.
-    top = max(abs(target.shown["shear_rate"]).max() for target in targets)
-    rates = np.geomspace(min(0.5 / spectrum.times.max(), top / 2), top, 12)
-    stress = steady_stresses(Modes(space.fluid(points)), "shear", rates)[0][..., 0]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        slopes = np.diff(np.log(stress), axis=0) / np.log(rates[1] / rates[0])
-    kept = np.flatnonzero((slopes < FLAT).any(0))
-    if not len(kept):
-        return points[kept]
-    heights = space.problem(targets, likelihood).log_likelihood(points[kept])
-    kept = kept[np.argsort(-heights, kind="stable")[:SURVEYED]]
-    resolved = space.problem([target.across(gap) for target in targets], likelihood)
-    return points[kept[[resolved.log_likelihood(points[kept]).argmax()]]]
-
-
 def scan_spectra(space: Space, targets: Sequence[Target], around: Fluid) -> Array:
     """A survey of the parameters with the whole spectrum free, for when no sweep fixes it.
 
     Each point takes the best mix of a ladder of modes, and keeps those that matter most.
     """
-    design = _even_design(len(space.model.parameters))[:48]
-    coordinates = _parameters(space, design)
+    design = even_design(len(space.model.parameters))[:48]
+    coordinates = spread_parameters(space, design)
     ends = np.clip(
         [around.relaxation_times.min() / 20, 10 * around.relaxation_times.max()], *space.reach.times
     )
@@ -141,7 +112,7 @@ def with_another_mode(space: Space, fluid: Fluid, coordinates: Array) -> Array:
     )
 
 
-def _parameters(space: Space, design: Array) -> Array:
+def spread_parameters(space: Space, design: Array) -> Array:
     """A design's first columns as coordinates, with more of them near zero on a linear scale."""
     first, unit = space.first_parameter, design[:, : len(space.model.parameters)]
     return (
@@ -159,7 +130,7 @@ def _unit_solvent(space: Space, targets: Sequence[Target]) -> Array:
     return _predict(targets, Fluid(space.model, 0, 1e-3 * space.reach.times[0], 1, lowest))[0]
 
 
-def _even_design(dimensions: int) -> Array:
+def even_design(dimensions: int) -> Array:
     """Points that fill the unit cube evenly: steps of the generalised golden ratio."""
     count = (1, 32, 96, 256)[dimensions] if dimensions < 4 else 512
     ratio = 2.0

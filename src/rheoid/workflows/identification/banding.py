@@ -81,7 +81,7 @@ class BandingCheck:
         findings += self._shortfall()
         if verdict.kind in ("recommended", "tie") and (miss := self._banded_misfit()) > ADEQUATE:
             failing = (
-                f"No fit is adequate: once it bands, the nearest misses a typical nonlinear test "
+                f"No fit is adequate: the nearest misses a typical test in which it bands "
                 f"by {miss:.0%}. Do not use it for design."
             )
             return Verdict(kind="inadequate", message=" ".join([failing, *findings]))
@@ -100,18 +100,15 @@ class BandingCheck:
         return self._banded(index) - self.after.refits[index].resolved
 
     def _banded_misfit(self) -> float:
-        """The leader's typical misfit if it bands where it was not fitted so, or else zero."""
-        leader, tests = self.after.leader, self._unresolved(self.after.order[0])
-        modes = Modes(leader.fit.best)
+        """How far the leader, across the gap, misses a typical test in which it bands."""
+        first, leader = self.after.order[0], self.after.leader
+        modes, tests = Modes(leader.fit.best), self._banded(first)
         # A fit that is exact in uniform shear is evidence that the sample did not band.
         if all(is_exact([leader.targets[i]], modes) for i in tests):
             return 0.0
-        misfits = sorted(
-            (t.across(self.refitter.gap) if leader.targets.index(t) in tests else t).misfit(modes)
-            for t in self.after.agreement.telling
-        )
-        typical = misfits[len(misfits) // 2]
-        return typical if np.isfinite(typical) else 0.0
+        misfits = (leader.targets[i].across(self.refitter.gap).misfit(modes) for i in tests)
+        finite = sorted(filter(np.isfinite, misfits)) or [0.0]
+        return finite[len(finite) // 2]
 
     def _findings(self, uniform: str = "The fitted material shears uniformly.") -> list[str]:
         found = [self._finding(i) for i in self.after.contenders if self._banded(i)]

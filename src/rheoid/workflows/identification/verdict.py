@@ -30,8 +30,8 @@ def _failing(best: Ranked, agreement: Agreement, fit: str) -> str | None:
         return (
             f"No model is adequate. The nearest, {best.title}, misses a typical nonlinear test by "
             f"{agreement.typical_misfit:.0%}, and {ADEQUATE:.0%} is the most that is accepted. Do "
-            "not use it for design. Look in the report for slip, fracture or ageing in the tests, "
-            "or try a model of your own."
+            "not use it for design. Look in the report for slip, banding, fracture or ageing in "
+            "the tests, or try a model of your own."
         )
     if agreement.sweeps and all(agreement.misfits[sweep] > POOR for sweep in agreement.sweeps):
         return (
