@@ -10,7 +10,7 @@ from scipy.io import loadmat
 from rheoid import Glass
 from rheoid.signals.maps.tones import triplets
 from rheoid.simulate import GlassModuli, maps, weak_limit
-from rheoid.simulate.glass_cycle import settled, stress_series
+from rheoid.simulate.glass.cycle import settled, stress_series
 from rheoid.simulate.three_tones import apparent_third, sines
 
 ROOT = Path(__file__).resolve().parents[1]

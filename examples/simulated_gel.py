@@ -15,7 +15,7 @@ import numpy as np
 
 import rheoid
 from rheoid.signals.maps.tones import folded_triplets, orderings, triplets
-from rheoid.simulate.glass_moduli import GlassModuli
+from rheoid.simulate.glass.moduli import GlassModuli
 
 TONES, FUNDAMENTAL, INERTIA, STRAIN = (5, 6, 9), 0.5, 0.002, 0.6
 

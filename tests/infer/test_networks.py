@@ -9,7 +9,7 @@ from rheoid.infer.glass.networks import Tones, network_for
 from rheoid.measurements import FrequencySweep
 from rheoid.models.glass import Glass
 from rheoid.signals.maps.channels import Channels
-from rheoid.simulate.glass_moduli import GlassModuli
+from rheoid.simulate.glass.moduli import GlassModuli
 
 
 def test_a_relu_follows_every_layer_but_the_last():

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from rheoid.errors import InputError
-from rheoid.readers import files, read
+from rheoid.readers import read
+from rheoid.readers.layout import files
 
 seeded = settings(
     derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)

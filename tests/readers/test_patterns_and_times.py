@@ -5,7 +5,7 @@ import pytest
 
 from rheoid.errors import InputError
 from rheoid.readers import read, read_all
-from rheoid.readers.times import moment
+from rheoid.readers.words.times import moment
 
 RAW = ["1=time[s]", "2=strain[-]", "3=stress[Pa]"]
 SWEEP = ["1=storage_modulus[Pa]", "2=loss_modulus[Pa]", "3=angular_frequency[rad/s]"]

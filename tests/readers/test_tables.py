@@ -12,8 +12,8 @@ from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rheoid.errors import InputError
-from rheoid.readers import files, numbers, shapes
-from rheoid.readers.tables import find_tables
+from rheoid.readers.layout import files, numbers, shapes
+from rheoid.readers.layout.tables import find_tables
 
 HEADS = ["Time (s)", "Strain (%)", "Stress (µPa)", "Temperature (°C)", "Débit", "Gap [mm]"]
 

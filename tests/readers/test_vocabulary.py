@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from rheoid.readers import units
-from rheoid.readers.vocabulary import understand
+from rheoid.readers.words import units
+from rheoid.readers.words.vocabulary import understand
 
 
 @pytest.mark.parametrize(

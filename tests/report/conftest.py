@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from rheoid.report import render
+from rheoid.report.identify.files import render
 from rheoid.results import Identification
 
 G, TAU, SOLVENT = np.array([115.0, 31.0]), np.array([0.209, 0.028]), 0.15

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from rheoid.report import figures, identify_figures
+from rheoid.report import figures
+from rheoid.report.identify import figures as identify_figures
 from rheoid.results import Band, Identification
 
 

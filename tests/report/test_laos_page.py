@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from rheoid.measurements import Source, Waveform
-from rheoid.report.laos import render
+from rheoid.report.laos.files import render
 from rheoid.results import Laos
 from rheoid.workflows.laos import laos
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from rheoid.report import render
+from rheoid.report.identify.files import render
 from rheoid.results import Identification
 
 HOSTILE = [

@@ -3,7 +3,7 @@ import pytest
 
 from rheoid.measurements import Waveform
 from rheoid.signals import find_oscillation
-from rheoid.signals.closed import is_closed
+from rheoid.signals.waveform.closed import is_closed
 
 PHASE = np.arange(513) * 2 * np.pi / 512
 

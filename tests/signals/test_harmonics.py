@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rheoid.signals import Harmonics
-from rheoid.signals.basis import Basis, Phases
+from rheoid.signals.waveform.basis import Basis, Phases
 
 
 def test_series_and_derivatives_match_the_closed_form():

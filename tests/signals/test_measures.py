@@ -6,10 +6,10 @@ import pytest
 
 from rheoid.measurements import Waveform
 from rheoid.signals import find_oscillation
-from rheoid.signals.chebyshev import decompose, spectrum
-from rheoid.signals.cycle import Cycle
-from rheoid.signals.measures import measure
-from rheoid.signals.spp import transient_moduli, transient_order
+from rheoid.signals.laos.chebyshev import decompose, spectrum
+from rheoid.signals.laos.cycle import Cycle
+from rheoid.signals.laos.measures import measure
+from rheoid.signals.laos.spp import transient_moduli, transient_order
 
 OMEGA = 2.5
 TIME = 0.7 + np.arange(600) * 2 * np.pi / OMEGA / 200

@@ -7,8 +7,8 @@ from scipy.integrate import solve_ivp
 from rheoid import Fluid
 from rheoid.errors import InputError
 from rheoid.simulate import Gap, flow_curve, history, laoe, laos, saos, startup
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.gap import banding, velocities
-from rheoid.simulate.modes import Modes
 from rheoid.simulate.periodic import cycle_run
 
 

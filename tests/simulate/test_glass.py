@@ -7,7 +7,7 @@ from scipy.io import loadmat
 
 from rheoid import Glass, InputError, SimulationWarning
 from rheoid.simulate import GlassModuli, flow_curve, laos, maps, saos, weak_limit
-from rheoid.simulate.glass_cycle import settled, stress_series
+from rheoid.simulate.glass.cycle import settled, stress_series
 from rheoid.simulate.three_tones import apparent_third, sines
 
 TONES = 5, 6, 9
@@ -141,7 +141,7 @@ def test_laos_under_either_control():
 
 
 def test_a_cycle_that_cannot_be_resolved_fails(monkeypatch):
-    monkeypatch.setattr("rheoid.simulate.glass_cycle.MAX_HARMONICS", 32)
+    monkeypatch.setattr("rheoid.simulate.glass.cycle.MAX_HARMONICS", 32)
     with pytest.warns(SimulationWarning):
         found = laos(Glass(1, 1, 1.5), 0.01, 30)
     assert found.failed

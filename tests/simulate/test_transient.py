@@ -4,9 +4,9 @@ import pytest
 from rheoid import simulate
 from rheoid.errors import InputError, SimulationWarning
 from rheoid.models import Fluid
-from rheoid.simulate.drive import Drive
-from rheoid.simulate.engine import Run
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.drive import Drive
+from rheoid.simulate.fluid.engine import Run
+from rheoid.simulate.fluid.modes import Modes
 
 
 @pytest.mark.parametrize("flow", ["shear", "uniaxial"])

@@ -8,7 +8,7 @@ import pytest
 import rheoid
 from rheoid import Fluid, FrequencySweep, InputError, Waveform, simulate
 from rheoid.infer.fluid import banding
-from rheoid.report.identify import render
+from rheoid.report.identify.files import render
 from rheoid.workflows.gaps import gap_settings
 
 TRUTH = Fluid("lptt", [100], [1], 3, {"epsilon": 0.02, "zeta": 0.3})

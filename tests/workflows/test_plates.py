@@ -3,7 +3,7 @@ import pytest
 
 import rheoid
 from rheoid.measurements import Geometry
-from rheoid.simulate.geometry import radial_rule
+from rheoid.simulate.fluid.geometry import radial_rule
 
 GIESEKUS = "giesekus", [80, 40], [0.5, 0.04], 0.2, {"alpha": 0.3}
 RADII = (np.arange(200) + 0.5) / 200

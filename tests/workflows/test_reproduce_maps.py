@@ -6,7 +6,7 @@ from rheoid.measurements import Waveform
 from rheoid.models.glass import Glass
 from rheoid.results.reproduction import Reproduction
 from rheoid.signals.maps.tones import orderings, triplets
-from rheoid.simulate.glass_moduli import GlassModuli
+from rheoid.simulate.glass.moduli import GlassModuli
 from rheoid.workflows.reproduction.maps import expansion, parity, records, scaling
 from rheoid.workflows.reproduction.maps.warning import Track, lead
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import rheoid
 from rheoid.cli.solid import solid
 from rheoid.models.solids.buckley import PET
-from rheoid.signals.outline import geometry
+from rheoid.signals.wall.outline import geometry
 from rheoid.workflows.reproduction.pet.blows import PREFORM, Blow, blown, resampled
 
 

@@ -20,7 +20,7 @@ def blow(
     from rheoid.cli.display import Screen, show_progress
 
     with show_progress() as progress:
-        from rheoid.report.blow import GRIDS, MAIN
+        from rheoid.report.blow.files import GRIDS, MAIN
         from rheoid.report.saving import save
         from rheoid.results.folder import check_free
         from rheoid.workflows.blow import run

@@ -95,7 +95,7 @@ def _conditions(test: "InspectedTest") -> Iterator[str]:
 
 
 def _ranges(ranges: dict[str, "Range"]) -> str:
-    from rheoid.readers.vocabulary import quantities
+    from rheoid.readers.words.vocabulary import quantities
 
     shown = (
         f"{name} {_span(ends)} {quantities()[name].si}".removesuffix(" -")

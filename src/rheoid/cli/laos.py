@@ -77,7 +77,7 @@ def _show(result: "Laos", paths: Sequence[Path]) -> None:
 
 def _row(analysis: "Analysis") -> list[str]:
     """A ratio that noise could have made is a dash."""
-    from rheoid.report.laos_labels import HEADLINE
+    from rheoid.report.laos.labels import HEADLINE
 
     cells = [f"{analysis.amplitude * (100 if analysis.control == 'strain' else 1):.4g}"]
     for key in HEADLINE[analysis.control]:

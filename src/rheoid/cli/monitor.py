@@ -56,7 +56,7 @@ def monitor(
     if watch:
         return _watch(files, out, overwrite, options)
     with show_progress() as progress:
-        from rheoid.report.monitoring import FILES
+        from rheoid.report.monitoring.files import FILES
         from rheoid.report.saving import save
         from rheoid.results.folder import check_free
         from rheoid.workflows.monitoring import run
@@ -69,8 +69,8 @@ def monitor(
 
 
 def _watch(folders: list[Path], out: Path, overwrite: bool, options: dict[str, Any]) -> None:
-    from rheoid.report.live import LiveReport
-    from rheoid.report.monitoring import FILES
+    from rheoid.report.monitoring.files import FILES
+    from rheoid.report.monitoring.live import LiveReport
     from rheoid.workflows.monitoring.run import Follower, Options
     from rheoid.workflows.monitoring.watching import watch
 

@@ -4,15 +4,16 @@ import re
 
 from rheoid.errors import InputError
 from rheoid.measurements import Measurement
-from rheoid.readers import derived, moduli, motion, sweeps
-from rheoid.readers.cycles import read_mixed
-from rheoid.readers.histories import history
-from rheoid.readers.options import spell
-from rheoid.readers.parts import Part, words
-from rheoid.readers.stacks import read_each, split_amplitudes, split_histories, split_sweeps
-from rheoid.readers.tables import FEWEST_ROWS
+from rheoid.readers.layout.tables import FEWEST_ROWS
+from rheoid.readers.meaning import derived, motion
+from rheoid.readers.meaning.parts import Part, words
+from rheoid.readers.meaning.stacks import read_each, split_amplitudes, split_histories, split_sweeps
+from rheoid.readers.shear import moduli, sweeps
+from rheoid.readers.shear.cycles import read_mixed
+from rheoid.readers.shear.histories import history
 from rheoid.readers.tensile import is_tensile, read_stretches
-from rheoid.readers.vocabulary import quantities
+from rheoid.readers.words.options import spell
+from rheoid.readers.words.vocabulary import quantities
 
 _MODULI = ("storage_modulus", "loss_modulus")
 # These steps have a waveform's columns, and only their names say that they are something else.

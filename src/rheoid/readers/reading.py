@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from rheoid.errors import InputError
 from rheoid.measurements import Measurement, Other
 from rheoid.readers.kinds import Unrecognised, read_tests
-from rheoid.readers.options import Option, as_headers, for_file, parse_all, refuse
-from rheoid.readers.parts import Part
+from rheoid.readers.meaning.parts import Part
 from rheoid.readers.selection import selected
 from rheoid.readers.sources import open_source
 from rheoid.readers.steps import split_steps
 from rheoid.readers.tensile import constants_for, is_tensile, parse_constants, paths
+from rheoid.readers.words.options import Option, as_headers, for_file, parse_all, refuse
 
 
 class Found(NamedTuple):

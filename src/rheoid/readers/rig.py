@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.readers import files, units
-from rheoid.readers.frames import frame_table
-from rheoid.readers.tables import Table, find_tables
-from rheoid.readers.vocabulary import unbracket
+from rheoid.readers.layout import files
+from rheoid.readers.layout.frames import frame_table
+from rheoid.readers.layout.tables import Table, find_tables
+from rheoid.readers.words import units
+from rheoid.readers.words.vocabulary import unbracket
 
 _STRETCHES = {
     f"{measure}_{axis}": ("", f"({names})_{measure}|{measure}_({names})")

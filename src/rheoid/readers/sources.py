@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from rheoid.measurements import Source
-from rheoid.readers.apparatus import Apparatus
-from rheoid.readers.columns import understand_columns
-from rheoid.readers.dialects import hints_for
-from rheoid.readers.files import load
-from rheoid.readers.frames import frame_table
-from rheoid.readers.options import Option
-from rheoid.readers.parts import Part
-from rheoid.readers.settings import Settings
-from rheoid.readers.tables import Table, find_tables
-from rheoid.readers.trios_json import json_tables
+from rheoid.readers.layout.files import load
+from rheoid.readers.layout.frames import frame_table
+from rheoid.readers.layout.tables import Table, find_tables
+from rheoid.readers.layout.trios_json import json_tables
+from rheoid.readers.meaning.apparatus import Apparatus
+from rheoid.readers.meaning.columns import understand_columns
+from rheoid.readers.meaning.dialects import hints_for
+from rheoid.readers.meaning.parts import Part
+from rheoid.readers.words.options import Option
+from rheoid.readers.words.settings import Settings
 
 _MOST_SETTINGS = 500
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from rheoid.readers.cells import INVALID
-from rheoid.readers.columns import Column
-from rheoid.readers.parts import Part
-from rheoid.readers.stacks import held
-from rheoid.readers.sweeps import is_held
-from rheoid.readers.tables import FEWEST_ROWS
+from rheoid.readers.layout.cells import INVALID
+from rheoid.readers.layout.tables import FEWEST_ROWS
+from rheoid.readers.meaning.columns import Column
+from rheoid.readers.meaning.parts import Part
+from rheoid.readers.meaning.stacks import held
+from rheoid.readers.shear.sweeps import is_held
 
 _SEGMENT = re.compile(r"(\d+)\|\d+")  # HAAKE counts segment|point, under any header or none.
 

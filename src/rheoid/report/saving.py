@@ -4,18 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rheoid.errors import InputError
-from rheoid.report import (
-    batch,
-    blow,
-    design,
-    estimates,
-    identify,
-    laos,
-    laos_tables,
-    monitoring,
-    reproduction,
-    solid,
-)
+from rheoid.report import batch, design, estimates, reproduction, solid
+from rheoid.report.blow import files as blow
+from rheoid.report.identify import files as identify
+from rheoid.report.laos import files as laos
+from rheoid.report.laos import tables as laos_tables
+from rheoid.report.monitoring import files as monitoring
 from rheoid.results import Identification, Laos
 from rheoid.results.batch import Batch
 from rheoid.results.blow import Blow

@@ -1,8 +1,8 @@
 """A material's response to any test. Each function takes one material or a batch."""
 
-from rheoid.simulate.block import Status
+from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.gap import Gap
-from rheoid.simulate.glass_moduli import GlassModuli, third_compliance
+from rheoid.simulate.glass.moduli import GlassModuli, third_compliance
 from rheoid.simulate.linear import Moduli, saos
 from rheoid.simulate.periodic import laoe, laos
 from rheoid.simulate.response import Response

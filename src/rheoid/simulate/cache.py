@@ -25,8 +25,9 @@ def digest(content: bytes) -> str:
 def _folder() -> Path:
     # Numba watches only the file that holds a function, not the files of those it calls.
     here = Path(__file__).parent
-    sources = "cache", "block", "tableaus", "step", "march", "shoot", "derive", "engine"
-    version = digest(b"".join((here / f"{name}.py").read_bytes() for name in sources))
+    called = "block", "tableaus", "step", "march", "shoot", "derive", "engine"
+    sources = [Path(__file__), *(here / "fluid" / f"{name}.py" for name in called)]
+    version = digest(b"".join(source.read_bytes() for source in sources))
     root = os.environ.get("RHEOID_CACHE") or platformdirs.user_cache_dir("rheoid", False)
     folder = Path(root) / version
     try:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from rheoid.measurements import Array
 from rheoid.models import Fluid, Glass
-from rheoid.simulate.glass_moduli import GlassModuli
+from rheoid.simulate.glass.moduli import GlassModuli
 from rheoid.simulate.response import Stored, as_fluid, positive
 
 

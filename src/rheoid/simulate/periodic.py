@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from rheoid.errors import InputError
 from rheoid.measurements import Array
 from rheoid.models import Fluid, Glass
-from rheoid.signals.survey import Control
-from rheoid.simulate.block import Status
-from rheoid.simulate.drive import Drive
-from rheoid.simulate.engine import Run
+from rheoid.signals.waveform.survey import Control
+from rheoid.simulate.fluid.block import Status
+from rheoid.simulate.fluid.drive import Drive
+from rheoid.simulate.fluid.engine import Run
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.gap import Gap
-from rheoid.simulate.glass_cycle import settled
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.glass.cycle import settled
 from rheoid.simulate.response import (
     TOLERANCE,
     Response,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from rheoid.errors import InputError, SimulationWarning
 from rheoid.measurements import Array
 from rheoid.models import Fluid, Glass
-from rheoid.simulate.block import Status
+from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.gap.settings import Gap
 from rheoid.simulate.gap.solver import positions
 

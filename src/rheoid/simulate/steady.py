@@ -5,11 +5,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from rheoid.measurements import Array
 from rheoid.models import Fluid
-from rheoid.simulate.block import Status
-from rheoid.simulate.drive import Drive
-from rheoid.simulate.engine import Run
+from rheoid.simulate.fluid.block import Status
+from rheoid.simulate.fluid.drive import Drive
+from rheoid.simulate.fluid.engine import Run
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.gap import Gap
-from rheoid.simulate.modes import Modes
 from rheoid.simulate.response import Response, Stored, as_fluid, check_gap, positive, profile
 
 

@@ -10,12 +10,12 @@ import numpy as np
 from rheoid.errors import InputError
 from rheoid.measurements import Array
 from rheoid.models import Fluid, Glass
-from rheoid.signals.harmonics import Complex
 from rheoid.signals.maps.tones import is_valid, orderings, triplets
-from rheoid.signals.survey import Control
-from rheoid.simulate.expansion import third_modulus
-from rheoid.simulate.glass_cycle import settled
-from rheoid.simulate.glass_moduli import GlassModuli, third_compliance
+from rheoid.signals.waveform.harmonics import Complex
+from rheoid.signals.waveform.survey import Control
+from rheoid.simulate.fluid.expansion import third_modulus
+from rheoid.simulate.glass.cycle import settled
+from rheoid.simulate.glass.moduli import GlassModuli, third_compliance
 from rheoid.simulate.linear import complex_modulus
 from rheoid.simulate.response import Stored, as_fluid, positive
 

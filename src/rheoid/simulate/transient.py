@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike
 from rheoid.errors import InputError
 from rheoid.measurements import Array
 from rheoid.models import Fluid
-from rheoid.simulate.drive import Drive
-from rheoid.simulate.engine import FLOWS, Run
+from rheoid.simulate.fluid.drive import Drive
+from rheoid.simulate.fluid.engine import FLOWS, Run
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.gap import Gap
-from rheoid.simulate.modes import Modes
 from rheoid.simulate.response import (
     TOLERANCE,
     Response,

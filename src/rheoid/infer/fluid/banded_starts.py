@@ -11,7 +11,7 @@ from rheoid.infer.fluid.target import Target
 from rheoid.infer.likelihood import Likelihood
 from rheoid.infer.search import climb
 from rheoid.measurements import Array
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.steady import steady_stresses
 
 SURVEYED = 12  # fluids that are simulated across the gap

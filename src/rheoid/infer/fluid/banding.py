@@ -10,7 +10,7 @@ from rheoid.infer.fluid.fit import Fit
 from rheoid.infer.fluid.refitting import Refit, Refitter
 from rheoid.infer.fluid.target import is_exact
 from rheoid.infer.ranking import TIE
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 
 # Seconds of processor time, which a busy machine does not use up as it would the clock's.
 BUDGET = 80.0  # for all the refits

@@ -7,10 +7,10 @@ from rheoid.infer.fluid.spectrum import fit_spectrum, unspoilt
 from rheoid.infer.fluid.target import Comparison, Target, bin_means, nrmse, scatter, smooth, thinned
 from rheoid.measurements import Array, FlowCurve, FrequencySweep
 from rheoid.models import Fluid
+from rheoid.simulate.fluid.geometry import radial_rule
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.gap import Gap, banding
-from rheoid.simulate.geometry import radial_rule
 from rheoid.simulate.linear import complex_modulus
-from rheoid.simulate.modes import Modes
 from rheoid.simulate.steady import steady_run, steady_stresses
 
 MOST_RAW_PHASE = np.radians(150)  # beyond it, the torque is mostly the instrument's inertia

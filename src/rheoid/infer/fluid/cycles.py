@@ -9,8 +9,8 @@ from rheoid.infer.fluid.target import FINEST, SHOWN, TOLERANCE, Comparison, Targ
 from rheoid.infer.likelihood import harmonic_error
 from rheoid.measurements import Array, Waveform
 from rheoid.signals import Oscillation
-from rheoid.simulate.engine import Run
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.engine import Run
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.periodic import cycle_run, whole_cycle
 
 ASYMMETRY = 0.01  # even harmonics of the strain move the odd ones of stress by its square

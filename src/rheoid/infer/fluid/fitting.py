@@ -16,7 +16,7 @@ from rheoid.infer.likelihood import Likelihood
 from rheoid.infer.ranking import TIE
 from rheoid.infer.search import climb
 from rheoid.models import FluidModel
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.threads import thread_count
 
 CONTENDERS = 3  # the models that try each extra mode

@@ -15,7 +15,7 @@ from rheoid.infer.likelihood import Likelihood
 from rheoid.infer.ranking import AS_GOOD, NEGLIGIBLE
 from rheoid.measurements import Array, Geometry
 from rheoid.simulate import Gap
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 
 FEW, MANY = 32, 128  # draws, to screen a plan and to judge it
 HALVINGS = 4  # of a test that is too severe

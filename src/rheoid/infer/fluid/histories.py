@@ -19,9 +19,9 @@ from rheoid.infer.fluid.target import (
 )
 from rheoid.measurements import Array, Startup, Waveform
 from rheoid.signals import Oscillation
-from rheoid.simulate.drive import Drive
-from rheoid.simulate.engine import Run
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.drive import Drive
+from rheoid.simulate.fluid.engine import Run
+from rheoid.simulate.fluid.modes import Modes
 
 RAMP = 0.005  # how near the shear rate must be to its steady value
 

@@ -12,10 +12,10 @@ from rheoid.infer.fluid.histories import startup_target
 from rheoid.infer.fluid.target import TOLERANCE, Target, scatter
 from rheoid.measurements import Array, FlowCurve, Geometry, Startup, Waveform
 from rheoid.signals import Harmonics, Oscillation
-from rheoid.simulate.drive import Drive
-from rheoid.simulate.engine import Run
-from rheoid.simulate.geometry import radial_rule
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.drive import Drive
+from rheoid.simulate.fluid.engine import Run
+from rheoid.simulate.fluid.geometry import radial_rule
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.periodic import cycle_run, whole_cycle
 from rheoid.simulate.steady import steady_stresses
 

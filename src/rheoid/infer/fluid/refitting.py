@@ -21,8 +21,8 @@ from rheoid.infer.search import DAMPINGS, Peak, climb
 from rheoid.measurements import Array
 from rheoid.models import Fluid
 from rheoid.simulate import Gap
-from rheoid.simulate.geometry import radial_rule
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.geometry import radial_rule
+from rheoid.simulate.fluid.modes import Modes
 
 ITERATIONS = 30
 FEWEST_STEPS = 2

@@ -9,7 +9,7 @@ from rheoid.infer.fluid.cycles import CycleTarget, YoungCycleTarget
 from rheoid.infer.fluid.fit import Fit
 from rheoid.infer.fluid.target import Target
 from rheoid.infer.ranking import TIE
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 
 MOST_SUPPORT = 5.0  # in log likelihood, from one transient: it takes the noise as white
 

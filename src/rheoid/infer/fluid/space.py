@@ -10,7 +10,7 @@ from rheoid.infer.likelihood import Likelihood
 from rheoid.infer.problem import Problem
 from rheoid.measurements import Array
 from rheoid.models import Fluid, FluidModel
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from rheoid.infer.fluid.target import Target
 from rheoid.infer.likelihood import Likelihood
 from rheoid.measurements import Array
 from rheoid.models import Fluid
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 
 STARTS = 4
 ROUGH_ERROR = 0.05  # what is expected of a start, for weighting the tests

@@ -12,10 +12,10 @@ from rheoid.measurements import Array, Measurement
 from rheoid.models import Fluid
 from rheoid.signals import Oscillation
 from rheoid.simulate import Gap
-from rheoid.simulate.engine import Run
+from rheoid.simulate.fluid.engine import Run
+from rheoid.simulate.fluid.geometry import radial_rule
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.gap import banding
-from rheoid.simulate.geometry import radial_rule
-from rheoid.simulate.modes import Modes
 
 TOLERANCE = 3e-5  # of the simulations in a fit
 FINEST = 1e-4  # no value is trusted more closely than this, relative to its test's size

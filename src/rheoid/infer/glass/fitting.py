@@ -12,7 +12,7 @@ from rheoid.infer.problem import Problem
 from rheoid.infer.search import climb
 from rheoid.measurements import Array
 from rheoid.models.glass import Glass
-from rheoid.simulate.glass_moduli import GlassModuli
+from rheoid.simulate.glass.moduli import GlassModuli
 
 X = 1.02, 6.0  # above 6, nothing up to third order changes
 F = 0.02, 1e5  # the attempt frequency, over the tests' middle frequency

@@ -13,10 +13,10 @@ from rheoid.infer.estimators.network import Network
 from rheoid.infer.estimators.ranges import Ranges
 from rheoid.measurements import Array, FrequencySweep
 from rheoid.models.glass import PAPER_RANGES, Glass
-from rheoid.signals.harmonics import Complex
 from rheoid.signals.maps.channels import Channels
-from rheoid.signals.survey import Control
-from rheoid.simulate.glass_moduli import GlassModuli
+from rheoid.signals.waveform.harmonics import Complex
+from rheoid.signals.waveform.survey import Control
+from rheoid.simulate.glass.moduli import GlassModuli
 from rheoid.simulate.three_tones import maps
 
 NAMES = "k", "f", "x", "c", "d"

@@ -9,7 +9,7 @@ from rheoid.measurements import Array, FrequencySweep
 from rheoid.models.glass import Glass
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.tones import folded_triplets, orderings, triplets
-from rheoid.simulate.glass_moduli import GlassModuli
+from rheoid.simulate.glass.moduli import GlassModuli
 
 FINEST = 1e-3  # no value is trusted more closely than this
 PHASE = 0.1  # a model's error in a small part, as a share of its error in the whole

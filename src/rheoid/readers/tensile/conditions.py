@@ -6,11 +6,11 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array
-from rheoid.readers.parts import Part
-from rheoid.readers.stacks import held
+from rheoid.readers.meaning.parts import Part
+from rheoid.readers.meaning.stacks import held
 from rheoid.readers.tensile import values
 from rheoid.readers.tensile.constants import EXAMPLES
-from rheoid.readers.vocabulary import RATES, quantities
+from rheoid.readers.words.vocabulary import RATES, quantities
 
 
 def temperature(part: Part, names: Sequence[str]) -> Array | None:

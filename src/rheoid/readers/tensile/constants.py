@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.readers.options import FILES, SET
-from rheoid.readers.patterns import matches
 from rheoid.readers.tensile import values
-from rheoid.readers.vocabulary import quantities
+from rheoid.readers.words.options import FILES, SET
+from rheoid.readers.words.patterns import matches
+from rheoid.readers.words.vocabulary import quantities
 
 EXAMPLES = {"temperature": "85degC", "rate": "0.01/s", "mode": "uniaxial"}
 

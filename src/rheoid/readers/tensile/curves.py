@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from rheoid.measurements import Array
-from rheoid.readers.columns import Column
-from rheoid.readers.parts import Part
-from rheoid.readers.stacks import held
-from rheoid.readers.tables import FEWEST_ROWS
+from rheoid.readers.layout.tables import FEWEST_ROWS
+from rheoid.readers.meaning.columns import Column
+from rheoid.readers.meaning.parts import Part
+from rheoid.readers.meaning.stacks import held
 from rheoid.readers.tensile.conditions import rate_column
 from rheoid.readers.tensile.measures import rough_stretch
 

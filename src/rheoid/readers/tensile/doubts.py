@@ -4,7 +4,7 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import ZERO_CELSIUS, Array
-from rheoid.readers.parts import Part
+from rheoid.readers.meaning.parts import Part
 
 _NEAR_REST, _FAR_FROM_REST = 0.03, 0.2  # True strain.
 _PRELOAD = 0.25  # Of the peak stress.

@@ -4,7 +4,7 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array
-from rheoid.readers.parts import Part, words
+from rheoid.readers.meaning.parts import Part, words
 
 _MEASURES = {
     "strain": ("stretch", "true_strain", "nominal_strain"),

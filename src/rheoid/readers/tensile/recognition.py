@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rheoid.readers import motion
-from rheoid.readers.parts import Part
+from rheoid.readers.meaning import motion
+from rheoid.readers.meaning.parts import Part
 from rheoid.readers.tensile import values
 from rheoid.readers.tensile.conditions import mode_lines
 

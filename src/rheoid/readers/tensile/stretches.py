@@ -8,14 +8,14 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array, Measurement, Stretch
-from rheoid.readers.histories import clocked
-from rheoid.readers.options import spell
-from rheoid.readers.parts import Part
-from rheoid.readers.stacks import read_each
-from rheoid.readers.tables import FEWEST_ROWS
+from rheoid.readers.layout.tables import FEWEST_ROWS
+from rheoid.readers.meaning.parts import Part
+from rheoid.readers.meaning.stacks import read_each
+from rheoid.readers.shear.histories import clocked
 from rheoid.readers.tensile import conditions, doubts, measures
 from rheoid.readers.tensile.curves import split_curves
 from rheoid.readers.tensile.travel import travel_time
+from rheoid.readers.words.options import spell
 
 _MOST_LOST = 0.25
 _SAME = 0.03

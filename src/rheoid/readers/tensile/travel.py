@@ -8,9 +8,9 @@ import numpy as np
 from rheoid.errors import InputError
 from rheoid.measurements import Array
 from rheoid.measurements.checks import increasing
-from rheoid.readers.options import spell
-from rheoid.readers.parts import Part
+from rheoid.readers.meaning.parts import Part
 from rheoid.readers.tensile import conditions
+from rheoid.readers.words.options import spell
 
 _JITTER = 0.02  # Of the range: a smaller reversal is a slip in digitising.
 _HOLD = 0.2  # Of the rows, in one run at one stretch.

@@ -7,8 +7,8 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import ZERO_CELSIUS, Array
-from rheoid.readers import units
-from rheoid.readers.vocabulary import key, quantities
+from rheoid.readers.words import units
+from rheoid.readers.words.vocabulary import key, quantities
 
 # Past these a number is far likelier to be in the other unit. Each can still be given in that one.
 LEAST_KELVIN, MOST_CELSIUS = 150, 250

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rheoid.measurements import Note
-from rheoid.signals.harmonics import Complex
-from rheoid.signals.survey import Control
+from rheoid.signals.waveform.harmonics import Complex
+from rheoid.signals.waveform.survey import Control
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from scipy.fft import next_fast_len
 from rheoid.errors import InputError
 from rheoid.measurements import Array
 from rheoid.signals.maps.tones import is_valid
-from rheoid.signals.survey import Control
+from rheoid.signals.waveform.survey import Control
 
 FEWEST_PERIODS = 3.9  # four, less what a file may lack at its ends
 HIGHEST_TONE = 100

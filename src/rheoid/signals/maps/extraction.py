@@ -4,7 +4,6 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array, Note, Waveform
-from rheoid.signals.harmonics import Complex
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.drive import Drive, find_drive, sines
 from rheoid.signals.maps.floor import between_floor, empty_harmonics, stray_floor
@@ -13,7 +12,8 @@ from rheoid.signals.maps.interpolation import modulus_at
 from rheoid.signals.maps.lines import Lines, fit_lines, settled
 from rheoid.signals.maps.orders import CLEAR, order_notes
 from rheoid.signals.maps.tones import cubic_inputs, triplets
-from rheoid.signals.survey import Control
+from rheoid.signals.waveform.harmonics import Complex
+from rheoid.signals.waveform.survey import Control
 
 BEYOND = 10  # harmonics fitted above the third order's highest, to judge the floor there
 RESOLUTION = 1e-7  # of the largest response: nothing smaller is believed

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rheoid.measurements import Array
-from rheoid.signals.harmonics import Complex
+from rheoid.signals.waveform.harmonics import Complex
 
 
 def modulus_at(

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rheoid.measurements import Array
-from rheoid.simulate.block import XY, Status
+from rheoid.simulate.fluid.block import XY, Status
 
 MAX_EFFORT = 20_000  # in rough steps, of which a pass counts as at least 50
 REACH = 0.3  # of a leap, in peaks: a band's edge cannot be moved by more than its width

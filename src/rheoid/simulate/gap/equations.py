@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from rheoid.measurements import Array
-from rheoid.simulate.block import GAIN, LANES, call
+from rheoid.simulate.fluid.block import GAIN, LANES, call
 from rheoid.simulate.gap.grid import Grid
 from rheoid.simulate.gap.lean import inner
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rheoid.measurements import Array
-from rheoid.simulate.block import BLOCK, LANES, RELAXATION_RATE, XY
+from rheoid.simulate.fluid.block import BLOCK, LANES, RELAXATION_RATE, XY
 from rheoid.simulate.gap.settings import Gap
 
 # With no solvent a band's rate has no bound. So departures from uniform shear meet at least this

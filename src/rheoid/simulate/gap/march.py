@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from rheoid.measurements import Array
-from rheoid.simulate.block import STAGES, XX, XY, Status
 from rheoid.simulate.cache import digest, entry
+from rheoid.simulate.fluid.block import STAGES, XX, XY, Status
+from rheoid.simulate.fluid.tableaus import BY_TIME, CARRIED, GAMMA, INTO_TRIAL, STIFF_NODES
 from rheoid.simulate.gap.equations import Motion, balance, excess, find_slope, linearise, measure
 from rheoid.simulate.gap.grid import Grid
 from rheoid.simulate.gap.lean import inner
 from rheoid.simulate.gap.tridiagonal import factorise, solve
-from rheoid.simulate.tableaus import BY_TIME, CARRIED, GAMMA, INTO_TRIAL, STIFF_NODES
 
 MAX_STEPS = 20_000  # from one stop to the next
 UNBOUNDED = 1e60

@@ -7,12 +7,12 @@ import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.models import Fluid
-from rheoid.simulate.engine import Run
+from rheoid.simulate.fluid.engine import Run
 from rheoid.simulate.gap.settings import Gap
 from rheoid.simulate.gap.solver import positions
 
 if TYPE_CHECKING:
-    from rheoid.simulate.modes import Modes
+    from rheoid.simulate.fluid.modes import Modes
 
 SUSPECT = 0.005  # an unevenness on two cells that calls for the whole mesh
 BANDED = 0.02
@@ -23,7 +23,7 @@ def velocities(fluid: Fluid, run: Run, gap: Gap, gain: float = 1) -> tuple[Array
 
     Velocities are over the gap's width, so the moving wall's is about the imposed rate.
     """
-    from rheoid.simulate.modes import Modes
+    from rheoid.simulate.fluid.modes import Modes
 
     velocity = Modes(fluid, gain, gap).across_gap(run, profiles=True).velocity
     return positions(gap), velocity.reshape(*fluid.shape, *velocity.shape[1:])

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from rheoid.measurements import Array
 from rheoid.models import FluidModel
-from rheoid.simulate.block import GAIN, RELAXATION_RATE, XY, Status
-from rheoid.simulate.engine import Run
+from rheoid.simulate.fluid.block import GAIN, RELAXATION_RATE, XY, Status
+from rheoid.simulate.fluid.engine import Run
+from rheoid.simulate.fluid.kernels import kernel_addresses
 from rheoid.simulate.gap.cycle import Alternating, settle
 from rheoid.simulate.gap.grid import make_blocks, make_grid, radii
 from rheoid.simulate.gap.march import march
 from rheoid.simulate.gap.settings import Gap
-from rheoid.simulate.kernels import kernel_addresses
 from rheoid.threads import thread_count
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.models.solids.law import Solid
-from rheoid.simulate.block import Status
+from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.solid.engine import advance
 
 STRETCH, TRUE, NOMINAL = range(3)  # what is imposed in a direction

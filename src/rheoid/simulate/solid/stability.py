@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from rheoid.measurements import Array, Stretch
 from rheoid.models.solids.law import Solid
-from rheoid.simulate.block import Status
+from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.solid.engine import march
 from rheoid.simulate.solid.loading import TRUE, follow, sheets
 

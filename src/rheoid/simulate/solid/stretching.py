@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from rheoid.errors import InputError, SimulationWarning
 from rheoid.measurements import Array
 from rheoid.models.solids.law import Solid
-from rheoid.simulate.block import Status
+from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.solid.engine import march
 from rheoid.simulate.solid.loading import FURTHEST, NOMINAL, STRETCH, TRUE, follow, sheets
 

@@ -12,7 +12,7 @@ from rheoid.errors import InputError
 from rheoid.infer.fluid import MAX_MODES
 from rheoid.models import FluidModel
 from rheoid.models.catalogue import choose_models
-from rheoid.readers.options import parse_all
+from rheoid.readers.words.options import parse_all
 from rheoid.results.batch import FILES, Batch, Sample
 from rheoid.workflows.batch.ledger import SAMPLES, Ledger
 from rheoid.workflows.batch.sample import Fault, identify_sample

@@ -26,7 +26,7 @@ def identify_sample(
     items: Sequence[Any], models: Sequence[str | bytes], options: Mapping[str, Any]
 ) -> dict[str, str] | Fault:
     """The sample's files by name, the summary last."""
-    from rheoid.readers.patterns import matches
+    from rheoid.readers.words.patterns import matches
     from rheoid.workflows.identification import identify
 
     with TemporaryDirectory(prefix="rheoid-", ignore_cleanup_errors=True) as scratch:

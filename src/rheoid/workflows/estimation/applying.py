@@ -128,7 +128,7 @@ def _given(
     if time is None and viscosity is None:
         if sweep is None:
             return None
-        from rheoid.readers.options import patterned
+        from rheoid.readers.words.options import patterned
 
         # Options without a pattern describe the samples' files.
         record = only_sweep(gather(as_items(sweep), patterned(columns))[0], celsius)

@@ -7,8 +7,8 @@ import numpy as np
 from rheoid.measurements import Array, Geometry
 from rheoid.models import Fluid, FluidModel
 from rheoid.results.estimator import Protocol
-from rheoid.simulate.geometry import radial_rule
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.geometry import radial_rule
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.periodic import cycle_run, whole_cycle
 from rheoid.simulate.response import TOLERANCE
 from rheoid.workflows.estimation.features import as_features

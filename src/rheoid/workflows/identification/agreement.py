@@ -7,7 +7,7 @@ import numpy as np
 
 from rheoid.infer.fluid import SweepTarget, Target
 from rheoid.models import Fluid
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 
 ADEQUATE = 0.05  # the misfit in a typical nonlinear test
 POOR = 0.10  # a misfit that flags a test whatever the others' are

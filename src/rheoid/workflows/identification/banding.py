@@ -13,7 +13,7 @@ from rheoid.measurements import Note
 from rheoid.results import Verdict
 from rheoid.results.banding import Banding, Change, Standing
 from rheoid.results.material import GapSettings, Mode
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.workflows.identification.agreement import ADEQUATE
 from rheoid.workflows.identification.profiles import profiles
 from rheoid.workflows.identification.standings import Standings

@@ -8,8 +8,8 @@ import numpy as np
 from rheoid.infer.fluid import Target
 from rheoid.models import Fluid
 from rheoid.results.banding import Profile
+from rheoid.simulate.fluid.geometry import radial_rule
 from rheoid.simulate.gap import Gap, velocities
-from rheoid.simulate.geometry import radial_rule
 
 MOST = 6  # tests
 TIMES = 12

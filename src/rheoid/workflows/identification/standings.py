@@ -8,7 +8,7 @@ import numpy as np
 from rheoid.infer.fluid import is_exact
 from rheoid.infer.fluid.refitting import Refit
 from rheoid.infer.ranking import weigh
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.workflows.identification.agreement import Agreement
 
 

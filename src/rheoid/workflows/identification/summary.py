@@ -10,8 +10,8 @@ from rheoid.measurements import Array
 from rheoid.models import Parameter
 from rheoid.models.text import equation_lines
 from rheoid.results import Band, Estimate, Mode, Ranked, Test, TestFit
-from rheoid.simulate.block import Status
-from rheoid.simulate.modes import Modes
+from rheoid.simulate.fluid.block import Status
+from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.steady import steady_stresses
 
 BAND_DRAWS = 47  # with the best fit, they fill the simulator's blocks

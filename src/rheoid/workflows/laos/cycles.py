@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rheoid.errors import InputError
 from rheoid.measurements import Waveform
 from rheoid.signals import find_oscillation
-from rheoid.signals.cycle import Cycle, distortion
-from rheoid.signals.survey import PURE, PURER, Control
+from rheoid.signals.laos.cycle import Cycle, distortion
+from rheoid.signals.waveform.survey import PURE, PURER, Control
 
 MOST_DISTORTION = 0.5  # beyond it, the drive is no sine at all
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from rheoid.measurements import Array, Waveform
 from rheoid.results.laos import MEASURES, Analysis, Measure
-from rheoid.signals.chebyshev import decompose, spectrum
-from rheoid.signals.cycle import NEAR, Cycle, distortion
-from rheoid.signals.measures import measure
-from rheoid.signals.sampling import last_cycles
-from rheoid.signals.spp import transient_moduli, transient_order
+from rheoid.signals.laos.chebyshev import decompose, spectrum
+from rheoid.signals.laos.cycle import NEAR, Cycle, distortion
+from rheoid.signals.laos.measures import measure
+from rheoid.signals.laos.spp import transient_moduli, transient_order
+from rheoid.signals.waveform.sampling import last_cycles
 from rheoid.workflows.laos.flags import flags
 
 MOST_SHOWN = 256  # measured samples

@@ -9,9 +9,9 @@ from rheoid.measurements import Waveform
 from rheoid.results import Message
 from rheoid.results.laos import Analysis, Skipped
 from rheoid.signals import Oscillation, is_stepped
-from rheoid.signals.cycle import Cycle, distortion
-from rheoid.signals.harmonics import SIGNIFICANCE
-from rheoid.signals.sampling import TWO_CYCLES
+from rheoid.signals.laos.cycle import Cycle, distortion
+from rheoid.signals.waveform.harmonics import SIGNIFICANCE
+from rheoid.signals.waveform.sampling import TWO_CYCLES
 
 MOST_NOISE = 0.05  # the standard error of the complex modulus, relative to it
 MOST_DISTORTION = 0.01

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from rheoid.errors import InputError
 from rheoid.measurements import Measurement, Note, Other, Waveform
 from rheoid.results.laos import Laos, Skipped
-from rheoid.signals.series import MOST_HARMONICS
-from rheoid.signals.survey import Control
+from rheoid.signals.waveform.series import MOST_HARMONICS
+from rheoid.signals.waveform.survey import Control
 from rheoid.workflows.inputs import Data, as_messages, file_names, gather
 from rheoid.workflows.laos.cycles import find_cycles
 from rheoid.workflows.laos.describe import describe

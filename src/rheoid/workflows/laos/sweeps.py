@@ -7,7 +7,7 @@ from math import isclose
 
 from rheoid.measurements import ZERO_CELSIUS
 from rheoid.results.laos import MEASURES, Analysis, Measure, Sweep
-from rheoid.signals.harmonics import SIGNIFICANCE
+from rheoid.signals.waveform.harmonics import SIGNIFICANCE
 from rheoid.workflows.inputs import SAME_TEMPERATURE
 
 SAME = 0.02  # of two frequencies or amplitudes

@@ -9,8 +9,8 @@ from typing import Literal
 
 from rheoid.errors import InputError
 from rheoid.measurements import Measurement
-from rheoid.readers import times
-from rheoid.readers.patterns import matches
+from rheoid.readers.words import times
+from rheoid.readers.words.patterns import matches
 
 # Alone, `m` may be molar and `d` a dimension; `10s-1` is a rate and `5rad_s` a frequency.
 _IN_NAME = re.compile(

@@ -8,7 +8,7 @@ import numpy as np
 from rheoid.errors import InputError
 from rheoid.measurements import Array
 from rheoid.results.blow import Blow
-from rheoid.signals.outline import distance
+from rheoid.signals.wall.outline import distance
 from rheoid.workflows.inputs import Data
 from rheoid.workflows.solid.rig import Rig
 

@@ -9,7 +9,7 @@ import numpy as np
 from rheoid.errors import InputError
 from rheoid.measurements import Array, Note
 from rheoid.readers.rig import Columns, read_rig
-from rheoid.signals.outline import arc, from_stretches
+from rheoid.signals.wall.outline import arc, from_stretches
 from rheoid.workflows.inputs import Data, as_items
 
 FEWEST_POINTS = 9

@@ -9,8 +9,8 @@ import numpy as np
 from rheoid.errors import InputError
 from rheoid.measurements import ZERO_CELSIUS, Array, Note, Source, Stretch
 from rheoid.results.folder import write_files
-from rheoid.signals.membrane import Membrane, membrane
-from rheoid.signals.outline import arc, smoothed
+from rheoid.signals.wall.membrane import Membrane, membrane
+from rheoid.signals.wall.outline import arc, smoothed
 from rheoid.workflows.inputs import Data
 from rheoid.workflows.solid.rig import Rig, label
 from rheoid.workflows.tables import csv_text

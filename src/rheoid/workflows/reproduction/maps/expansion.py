@@ -5,10 +5,10 @@ import numpy as np
 from rheoid.measurements import Array
 from rheoid.models.glass import Glass
 from rheoid.results.reproduction import Axis, Cell, Figure, Plot, Section, Table
-from rheoid.signals.harmonics import Complex
-from rheoid.simulate.glass_cycle import settled
-from rheoid.simulate.glass_moduli import GlassModuli
-from rheoid.simulate.lifetimes import Lifetimes
+from rheoid.signals.waveform.harmonics import Complex
+from rheoid.simulate.glass.cycle import settled
+from rheoid.simulate.glass.lifetimes import Lifetimes
+from rheoid.simulate.glass.moduli import GlassModuli
 from rheoid.simulate.three_tones import weak_limit
 from rheoid.workflows.reproduction.parts import series
 

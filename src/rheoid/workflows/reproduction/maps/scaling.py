@@ -5,9 +5,9 @@ import numpy as np
 from rheoid.measurements import Array
 from rheoid.models.glass import Glass
 from rheoid.results.reproduction import Axis, Cell, Figure, Plot, Section, Table
-from rheoid.signals.harmonics import Complex
-from rheoid.signals.survey import Control
-from rheoid.simulate.glass_moduli import GlassModuli, third_compliance
+from rheoid.signals.waveform.harmonics import Complex
+from rheoid.signals.waveform.survey import Control
+from rheoid.simulate.glass.moduli import GlassModuli, third_compliance
 from rheoid.workflows.reproduction.parts import series
 
 TRIPLETS = (1, 4, 16), (5, 6, 9), (1, 1, 1)

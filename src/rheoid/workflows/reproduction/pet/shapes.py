@@ -6,7 +6,7 @@ import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.results.reproduction import Axis, Cell, Figure, Plot, Section, Table
-from rheoid.signals.outline import distance
+from rheoid.signals.wall.outline import distance
 from rheoid.simulate.blow.inflating import History
 from rheoid.workflows.reproduction.parts import cells, series
 from rheoid.workflows.reproduction.pet import printed

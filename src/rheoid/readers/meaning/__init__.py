@@ -1,0 +1,1 @@
+"""From a table to the quantities of each test in it."""

@@ -1,0 +1,362 @@
+"""The rows of one test on their way to a record, with the notes that they gather."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rheoid.errors import InputError
+from rheoid.measurements import ZERO_CELSIUS, Array, Note, Other, Reading, Source
+from rheoid.readers.layout.tables import FEWEST_ROWS, Rows
+from rheoid.readers.meaning.columns import Column
+from rheoid.readers.meaning.dialects import Hints
+from rheoid.readers.meaning.motion import thinned
+from rheoid.readers.meaning.timing import step_start
+from rheoid.readers.words import units
+from rheoid.readers.words.options import spell
+from rheoid.readers.words.vocabulary import Term, quantities
+
+_STEADY_TEMPERATURE = 2.0  # K
+_DERIVED = "derived"
+
+
+def words(quantity: str) -> str:
+    return quantity.replace("_", " ")
+
+
+@dataclass(eq=False)
+class Part:
+    """`title` is the name of the sheet or step, even where `source` has no need of it.
+
+    `peers` are all the steps of the same source, which may show the constants of its geometry.
+    `constants` are what `--set` says of this source, by name.
+    """
+
+    source: Source
+    title: str
+    hints: Hints
+    columns: list[Column]
+    rows: Rows
+    header_problem: str = ""
+    notes: list[Note] = field(default_factory=list)
+    used: set[int] = field(default_factory=set)
+    peers: Sequence["Part"] = ()
+    constants: Mapping[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def place(self) -> str:
+        return ", ".join(filter(None, (self.source.file, self.source.step)))
+
+    def take(self, index: Rows | NDArray[np.bool_] | slice) -> Self:
+        columns = [column.take(index) for column in self.columns]
+        rows, notes, used = self.rows[index], list(self.notes), set(self.used)
+        return replace(self, columns=columns, rows=rows, notes=notes, used=used)
+
+    def named(self, name: str) -> Self:
+        step = ", ".join(filter(None, (self.source.step, name)))
+        return replace(self.take(slice(None)), source=replace(self.source, step=step))
+
+    def blanked(self, numbers: set[int]) -> Self:
+        """With no numbers in these columns."""
+        empty = np.full(len(self), np.nan)
+        columns = [replace(c, values=empty) if c.number in numbers else c for c in self.columns]
+        return replace(self, columns=columns)
+
+    def add(self, quantity: str, values: Array) -> None:
+        """A column made from others, in SI."""
+        term = Term(quantities()[quantity], quantity, -1)
+        name, number = words(quantity), len(self.columns) + 1
+        self.columns.append(
+            Column(number, name, name, values, False, term, None, term.quantity.si, _DERIVED)
+        )
+
+    def note(self, code: str, message: str) -> None:
+        if (note := Note(code, message)) not in self.notes:
+            self.notes.append(note)
+
+    def candidates(self, quantity: str) -> list[Column]:
+        found = [column for column in self.columns if column.quantity == quantity]
+        return sorted(found, key=lambda column: column.preference)
+
+    def column(self, quantity: str) -> Column:
+        return self.candidates(quantity)[0]
+
+    def has(self, quantity: str, share: float = 0.0) -> bool:
+        """Whether more than `share` of the rows give the quantity."""
+        found = self.candidates(quantity)
+        return bool(found) and found[0].count > share * len(self)
+
+    def knows(self, quantity: str) -> bool:
+        """Whether the quantity is there, in a known unit."""
+        return self.has(quantity) and self.column(quantity).scale is not None
+
+    def knows_angle(self, quantity: str) -> bool:
+        """As `knows`, once the size of an angle has had the chance to show that it is degrees."""
+        column = self.column(quantity)
+        if column.unit is None and np.nanmax(column.values) > 2 * np.pi:
+            self.settle(quantity, "deg")
+            self.note(
+                "unit_settled",
+                f"{self.source.file}: {column.label} has no unit; "
+                "its size shows that it is degrees.",
+            )
+        return self.knows(quantity)
+
+    def peek(self, quantity: str) -> Array | None:
+        """The values in SI if that is known, without counting the column as used."""
+        if not self.has(quantity) or not (scale := self.column(quantity).scale):
+            return None
+        return scale.apply(self.column(quantity).values)
+
+    def level(self, quantity: str) -> float | None:
+        """The usual value of a positive setting, in SI."""
+        if not self.has(quantity) or not (scale := self.column(quantity).scale):
+            return None
+        middle = float(np.median(scale.apply(self.column(quantity).sample)))
+        return middle if middle > 0 else None
+
+    def shape(self, quantity: str) -> Array:
+        """The values in any unit, with gaps bridged: enough to tell what kind of test this is."""
+        values, count = self.column(quantity).values, self.column(quantity).count
+        if count in (0, len(values)):
+            return values if count else np.zeros(len(values))
+        known = np.flatnonzero(np.isfinite(values))
+        return np.interp(np.arange(len(values)), known, values[known])
+
+    def si(self, quantity: str) -> Array:
+        """The values in SI. Only here, where a test needs it, is a unit demanded."""
+        column, *others = self.candidates(quantity)
+        self._check_choice(column, others)
+        if column.unit is None and (assumed := quantities()[quantity].assumed):
+            column = self.settle(quantity, assumed, "assumed")
+        if column.basis == "assumed":
+            unit = "a fraction" if column.unit == "-" else column.unit
+            self.note(
+                "unit_assumed",
+                f"{self.source.file}: {column.label} has no unit and is taken as {unit}.",
+            )
+        if (scale := column.scale) is None:
+            raise self._ask_unit(column, quantity)
+        self._remark(column, quantity)
+        self.used.add(column.number)
+        values = scale.apply(column.values)
+        values.flags.writeable = False  # so that a record need not copy it
+        return values
+
+    def settle(self, quantity: str, unit: str, basis: str = "data") -> Column:
+        column = replace(self.column(quantity), unit=unit, basis=basis)
+        self.columns[column.number - 1] = column
+        return column
+
+    def option(self, column: Column, quantity: str, unit: str | None = None, end: str = "") -> str:
+        """The `--column` that reaches this column and no other."""
+        unique = column.header and sum(c.header == column.header for c in self.columns) == 1
+        return spell(column.header if unique else column.number, quantity, unit, end)
+
+    def complete(self, needed: Sequence[str], most_lost: float, fewest: int = FEWEST_ROWS) -> Self:
+        """Without the rows that lack a number for a needed quantity."""
+        gaps = [column for column in map(self.column, needed) if column.count < len(self)]
+        lost = np.zeros(len(self), bool)
+        for column in gaps:
+            lost |= np.isnan(column.values)
+        cause = f"no number in {' or '.join(column.label for column in gaps)}"
+        return self.drop(lost, cause, most_lost, fewest)
+
+    def drop(
+        self, lost: NDArray[np.bool_], cause: str, most_lost: float, fewest: int = FEWEST_ROWS
+    ) -> Self:
+        if (count := np.count_nonzero(lost)) > most_lost * len(self):
+            raise InputError(
+                f"{self.place}: {self.counted(lost)} have {cause}, too many to leave out. "
+                "Fill in or delete those rows, or export the test again."
+            )
+        if len(self) - count < fewest:
+            raise InputError(
+                f"{self.place}: a test needs {fewest} usable rows, and rows {_listed(self.rows)} "
+                f"hold {len(self) - count}. Export the whole test, or delete them."
+            )
+        if not count:
+            return self
+        part = self.take(~lost)
+        part.note(
+            "rows_dropped", f"{self.place}: {self.counted(lost)} left out for having {cause}."
+        )
+        return part
+
+    def counted(self, rows: NDArray[np.bool_]) -> str:
+        return f"{rows.sum()} of {len(self)} rows ({_listed(self.rows[rows])})"
+
+    def seen(self) -> str:
+        """The columns, for a message."""
+        listed = [
+            f"{c.number} '{c.header}'" + ("" if c.count else " (no numbers)")
+            for c in self.columns
+            if c.header and c.basis != _DERIVED
+        ]
+        if self.header_problem:
+            return f"The table's header is unusable, because {self.header_problem}"
+        if not listed:
+            return f"The table has {len(self.columns)} columns and no header"
+        return f"Columns seen: {', '.join(listed[:30])}" + (", ..." if len(listed) > 30 else "")
+
+    def facts(self) -> dict[str, Any]:
+        """The fields that every record has. Call it last, once the notes are complete."""
+        temperature = self._temperature()
+        return {"temperature": temperature, **self.origin()}
+
+    def other(self, reason: str) -> Other:
+        """Columns with a known unit are given by quantity in SI, and the rest as they stand."""
+        columns = {}
+        for column in self.columns:
+            if (
+                column.count
+                and column.quantity
+                and column.scale
+                and column is self.column(column.quantity)
+            ):
+                columns[column.quantity] = column.scale.apply(column.values)
+            elif column.count:
+                columns[f"{column.number} {column.header}".strip()] = column.values
+        try:
+            temperature = self._temperature()
+        except InputError:
+            temperature = None
+        return Other(columns=columns, reason=reason, temperature=temperature, **self.origin())
+
+    def skipped(self, refusal: InputError) -> Other:
+        """A test that cannot be used, kept so that the rest of its file can."""
+        self.note("test_skipped", f"Skipped {refusal}")
+        return self.other(
+            str(refusal).removeprefix(f"{self.place}: ").removeprefix(f"{self.place}, ")
+        )
+
+    def report_damage(self) -> None:
+        for column in self.columns:
+            if column.damaged is not None and column.damaged.any():
+                self.note(
+                    "numbers_damaged",
+                    f"{self.place}: a spreadsheet has damaged {column.label} in "
+                    f"{self.counted(column.damaged)}. Those numbers are not used; read the "
+                    "instrument's own export instead.",
+                )
+
+    def origin(self) -> dict[str, Any]:
+        timing = {"started": self._started(), "age": self._age()}
+        readings = tuple(
+            Reading(c.number, c.header, c.quantity, c.unit, c.basis, c.number in self.used)
+            for c in self.columns
+            if c.basis != _DERIVED
+        )
+        geometry = self.hints.apparatus.geometry(self.level("gap"), self.level("strain_constant"))
+        origin = {"source": self.source, "readings": readings, "geometry": geometry}
+        return origin | timing | {"notes": tuple(self.notes)}
+
+    def _started(self) -> datetime | None:
+        stamps = [c.words[0] for c in self.candidates("date") if c.words is not None and len(self)]
+        if not (stamps or self.hints.timing.start):
+            return None
+        clocks = [
+            c.scale.apply(c.values[np.isfinite(c.values)][[0, -1]])
+            for c in self.candidates("time")
+            if c.scale and c.count
+        ]
+        start = step_start(self.hints.timing.start, str(stamps[0]) if stamps else "", clocks)
+        if start and start.other:
+            self.note(
+                "date_ambiguous",
+                f"{self.source.file}: its date could be {start.time:%d %B %Y} or "
+                f"{start.other:%d %B %Y}, and is taken as the first.",
+            )
+        return start.time if start else None
+
+    def _age(self) -> float | None:
+        stated = self.hints.timing
+        if self.knows("age") and 0 <= (age := float(np.nanmin(self.si("age")))) < np.inf:
+            return age
+        if stated.seconds is None and (stated.age or self.has("age")):
+            self.note(
+                "age_unused",
+                f"{self.source.file}: the sample's age is not a time with a unit, as in 5 min, "
+                "and is not used.",
+            )
+        return stated.seconds
+
+    def _temperature(self) -> float | None:
+        if not self.has("temperature"):
+            return self.hints.temperature
+        values = self.si("temperature")
+        low, middle, high = np.percentile(thinned(values[np.isfinite(values)]), [5, 50, 95])
+        if high - low > _STEADY_TEMPERATURE:
+            self.note(
+                "temperature_drift",
+                f"{self.place}: the temperature moves between {low - ZERO_CELSIUS:.1f} and "
+                f"{high - ZERO_CELSIUS:.1f} °C during the test, which is taken as isothermal.",
+            )
+        if middle <= 0:
+            raise InputError(
+                f"{self.place}: {self.column('temperature').label} is below absolute zero. "
+                "Correct its unit, or ignore it, with --column."
+            )
+        return float(middle)
+
+    def _check_choice(self, column: Column, others: Sequence[Column]) -> None:
+        for rival in others:
+            if rival.preference == column.preference and not _agree(column, rival):
+                quantity = column.quantity or ""
+                raise InputError(
+                    f"{self.place}: columns {column.number} and {rival.number} both hold "
+                    f"{words(quantity)}, and they differ. Choose one, as in "
+                    f"{spell(column.number, quantity)}, or put each test on its own sheet."
+                )
+
+    def _ask_unit(self, column: Column, quantity: str) -> InputError:
+        cause = "has no unit, and the data do not settle it"
+        if column.unit is not None:
+            cause = f"is in '{column.unit}', which is not clearly a unit of {words(quantity)}"
+        choices = (self.option(column, quantity, unit) for unit in quantities()[quantity].usual)
+        return InputError(f"{self.place}: {column.label} {cause}. Add {' or '.join(choices)}.")
+
+    def _remark(self, column: Column, quantity: str) -> None:
+        """Note whatever about a used column may surprise the user."""
+        where = f"{self.source.file}: {column.label}"
+        if column.grouped:
+            self.note(
+                "digits_grouped",
+                f"{where} has numbers read as having thousands separators. "
+                "Check that a spreadsheet has not misplaced their decimal marks.",
+            )
+        if not (option := column.option) or option.constant:
+            return
+        si = quantities()[quantity].si
+        stated = {units.scale(u, si) for u in (column.written, option.unit) if u is not None}
+        if len(stated - {None}) > 1:
+            self.note(
+                "unit_conflict",
+                f"{where} is in {column.written} by the file and in {option.unit} by --column; "
+                f"{column.unit} is used. A --column overrides the file only by the column's name.",
+            )
+        passed_over = [c for c in self.candidates(quantity) if not c.option]
+        if passed_over and isinstance(option.target, int):
+            self.note(
+                "column_chosen",
+                f"{self.source.file}: --column makes column {column.number} the "
+                f"{words(quantity)}, in place of {passed_over[0].label}.",
+            )
+
+
+def _agree(first: Column, second: Column) -> bool:
+    a, b = (c.scale.apply(c.values) if c.scale else c.values for c in (first, second))
+    return np.allclose(a, b, rtol=0.005, atol=0, equal_nan=True)
+
+
+def _listed(rows: Rows) -> str:
+    """Row numbers as short ranges: 4, 7-9."""
+    runs = np.split(rows, np.flatnonzero(np.diff(rows) != 1) + 1) if len(rows) else []
+    shown = [f"{run[0]}" if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs[:6]]
+    return ", ".join(shown + ["..."] * (len(runs) > 6))

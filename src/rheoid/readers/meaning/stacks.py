@@ -1,0 +1,145 @@
+"""Tests stacked in one table, taken apart."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from rheoid.errors import InputError
+from rheoid.measurements import ZERO_CELSIUS, Array, Measurement
+from rheoid.readers.layout.tables import FEWEST_ROWS, Rows
+from rheoid.readers.meaning.parts import Part
+
+_TEMPERATURE_STEP = 1.5  # K: more than a thermostat's jitter.
+_SETTINGS = ("angular_frequency", "strain_amplitude", "stress_amplitude")
+
+
+def split_sweeps(table: Part, swept: str) -> list[Part]:
+    """Cut where the swept quantity jumps back to or near its first value, then by temperature."""
+    values = table.shape(swept)
+    first = np.isclose(values, values[0], rtol=0.01, atol=0)
+    # A sweep that walks back the way it came is still one test.
+    walked_back = np.isclose(values[:-1], values[min(1, len(values) - 1)], rtol=0.01, atol=0)
+    restarts = np.flatnonzero(first[1:] & ~first[:-1] & ~walked_back) + 1
+    runs = [run for each in _cut(table, restarts) for run in _cut(each, _leaps(each.shape(swept)))]
+    parts = _named(table, [part for run in runs for part in _by_temperature(run)])
+    if len(set(map(_celsius, parts))) < len(parts):
+        for part in parts:
+            part.note(
+                "tests_stacked",
+                f"{table.place}: {len(parts)} sweeps follow one another, and no temperature tells "
+                "them all apart. Check that they are of one material, at one temperature.",
+            )
+    return parts
+
+
+def split_histories(table: Part) -> list[Part]:
+    """Cut where time starts again, or where a setting moves from one held value to another."""
+    cuts = set(_restarts(table.shape("time")))
+    for setting in filter(table.has, _SETTINGS):
+        values = held(table.column(setting).values)
+        cuts.update(_if_held(np.abs(np.diff(values)) > 0.02 * np.abs(values[1:])))
+    if table.has("temperature"):
+        values = held(table.column("temperature").values)
+        cuts.update(_if_held(np.abs(np.diff(values)) > _TEMPERATURE_STEP))
+    return _named(table, _cut(table, sorted(cuts)))
+
+
+def split_amplitudes(table: Part, swept: str) -> list[Part]:
+    """Cut where the frequency steps or the amplitude jumps most of the way back."""
+    _, cuts = _steps_back(table.shape(swept))
+    if table.has("angular_frequency"):
+        values = held(table.column("angular_frequency").values)
+        cuts |= np.abs(np.diff(values)) > 0.02 * np.abs(values[1:])
+    runs = _cut(table, np.flatnonzero(cuts) + 1)
+    return _named(table, [part for run in runs for part in _by_temperature(run)])
+
+
+def read_each(parts: Sequence[Part], read: Callable[[Part], Measurement]) -> list[Measurement]:
+    """Read stacked tests. One that is unusable does not cost the others."""
+    found: list[Measurement] = []
+    for part in parts:
+        try:
+            found.append(read(part))
+        except InputError as refusal:
+            found.append(part.skipped(refusal))
+    return found
+
+
+def _cut(table: Part, starts: Sequence[int] | Rows) -> list[Part]:
+    return [table.take(slice(*ends)) for ends in pairwise([0, *starts, len(table)])]
+
+
+def held(values: Array) -> Array:
+    """Blanks take the value above them, as when a setting is written once for its block."""
+    if (known := np.isfinite(values)).all():
+        return values
+    return values[np.maximum.accumulate(np.where(known, np.arange(len(values)), known.argmax()))]
+
+
+def _if_held(changes: np.ndarray) -> list[int]:
+    """Where a column changes, unless it changes too often to be a setting."""
+    starts = np.flatnonzero(changes) + 1
+    lengths = np.diff([0, *starts, len(changes) + 1])
+    return starts.tolist() if lengths.min() > FEWEST_ROWS else []
+
+
+def _steps_back(values: Array) -> tuple[np.ndarray, np.ndarray]:
+    """The steps against the way of a sweep, and those that go most of the way back."""
+    levels = np.log(np.abs(values) + 1e-300)
+    steps = np.diff(levels)
+    onward = steps * np.sign(np.median(steps)) if len(steps) else steps
+    return onward < 0, onward < -0.5 * np.ptp(levels)
+
+
+def _leaps(values: Array) -> list[int]:
+    """Where a sweep over another range begins. Rows in no order are one sweep."""
+    back, far = _steps_back(values)
+    return _if_held(far) if (back == far).all() else []
+
+
+def _restarts(time: Array) -> list[int]:
+    starts = [0]
+    falls = np.flatnonzero(time[1:] < time[:-1]) + 1
+    for row in falls if len(falls) < len(time) / FEWEST_ROWS else []:
+        # A restart goes most of the way back; less is a fault, which is reported later.
+        began, reached = time[starts[-1]], time[row - 1]
+        if (
+            row - starts[-1] >= FEWEST_ROWS
+            and time[row] < (began + reached) / 2
+            and began < reached
+        ):
+            starts.append(int(row))
+    return starts[1:]
+
+
+def _by_temperature(run: Part) -> list[Part]:
+    if not run.has("temperature"):
+        return [run]
+    values = held(run.column("temperature").values)
+    ordered = np.sort(values)
+    groups = np.searchsorted(ordered[1:][np.diff(ordered) > _TEMPERATURE_STEP], values, "right")
+    return [run.take(groups == group) for group in dict.fromkeys(groups.tolist())]
+
+
+def _named(table: Part, parts: list[Part]) -> list[Part]:
+    """Tell the parts apart by temperature, and by number where that is not enough."""
+    if len(parts) == 1:
+        return parts
+    labels = [_celsius(part) for part in parts]
+    if len(set(labels)) == 1:
+        labels = [""] * len(parts)
+    for number, (part, label) in enumerate(zip(parts, labels, strict=True), 1):
+        count = f"test {number}" if len(set(labels)) < len(labels) or not label else ""
+        step = ", ".join(filter(None, (table.source.step, label, count)))
+        part.source = replace(table.source, step=step)
+    return parts
+
+
+def _celsius(part: Part) -> str:
+    if not part.has("temperature"):
+        return ""
+    column = part.column("temperature")
+    values = column.scale.apply(column.values) - ZERO_CELSIUS if column.scale else column.values
+    return f"{round(float(np.nanmedian(values)), 1) + 0.0:g} °C"

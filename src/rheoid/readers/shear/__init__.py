@@ -1,0 +1,1 @@
+"""A rheometer's tests as records."""

@@ -1,0 +1,1 @@
+"""What people write: names of quantities, units, dates, settings and options."""

@@ -1,0 +1,119 @@
+"""`--column [FILES:]NAME_OR_NUMBER=quantity[unit]*constant`: what the user says about a column."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rheoid.errors import InputError
+from rheoid.readers.words.patterns import matches
+from rheoid.readers.words.vocabulary import Term, lookup, quantities
+
+_OPTION = re.compile(
+    r"\s*(\S.*?)\s*=\s*([^=\[\]]+?)\s*(?:\[([^\[\]]*)\])?"
+    r"\s*(?:\*\s*(-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*)?"
+)
+# A pattern has a wildcard, a slash or an extension, and no colon but a drive's.
+FILES = re.compile(r"((?:[A-Za-z]:(?=[\\/]))?[^:]*(?:[*?/\\][^:]*|\.\w+)):\s*(\S.*)")
+SET = "--set "  # Marks the constants that travel among the options for columns.
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """`target` is a header, or a number counted from 1. `term` is None for `ignore`.
+
+    `constant` multiplies the column's values in SI, to make a stress of a torque, say. `pattern`
+    confines the option to some files; `header` is pattern and target together, as they were typed.
+    """
+
+    text: str
+    target: str | int
+    term: Term | None
+    unit: str | None
+    constant: float | None = None
+    pattern: str = ""
+    header: str = ""
+
+    def displaces(self, other: "Option") -> bool:
+        """Whether the two are for one column, or for one quantity."""
+        same = self.term and other.term and self.term.quantity is other.term.quantity
+        return bool(same) or self.target == other.target
+
+
+def spell(target: str | int, quantity: str, unit: str | None = None, end: str = "") -> str:
+    """The option as it is typed in a shell."""
+    return _flag(f"{target}={quantity}" + ("" if unit is None else f"[{unit}]") + end)
+
+
+def _flag(text: str) -> str:
+    if "'" in text and not re.search(r'["$`\\!]', text):
+        return f'--column "{text}"'
+    return f"--column {shlex.quote(text)}"
+
+
+def refuse(text: str, cause: str) -> InputError:
+    return InputError(f"{_flag(text)}: {cause}")
+
+
+def parse_all(texts: Sequence[str]) -> list[Option]:
+    texts = [texts] if isinstance(texts, str) else texts
+    options = [_parse(text) for text in texts if not text.startswith(SET)]
+    patterns = dict.fromkeys(option.pattern for option in options)
+    return [each for p in patterns for each in _agreed([o for o in options if o.pattern == p])]
+
+
+def for_file(options: Sequence[Option], path: Path | None) -> list[Option]:
+    """The options that are meant for this file. One with a pattern displaces one without."""
+    own = _agreed([o for o in options if o.pattern and path and matches(o.pattern, path)])
+    return own + [o for o in options if not (o.pattern or any(e.displaces(o) for e in own))]
+
+
+def as_headers(options: Sequence[Option]) -> list[Option]:
+    """What looks like a pattern may be the start of a header, as in `G*: sample`."""
+    return [replace(o, target=o.header, pattern="") for o in options if o.pattern]
+
+
+def patterned(texts: Sequence[str]) -> list[str]:
+    return [option.text for option in parse_all(texts) if option.pattern]
+
+
+def _agreed(given: Sequence[Option]) -> list[Option]:
+    options: dict[str | int, Option] = {}
+    for option in given:
+        first = options.setdefault(option.target, option)
+        if (first.term, first.unit, first.constant) != (option.term, option.unit, option.constant):
+            raise refuse(option.text, f"it contradicts {_flag(first.text)}. Give one of the two.")
+    return list(options.values())
+
+
+def _parse(text: str) -> Option:
+    if not (match := _OPTION.fullmatch(text)):
+        raise refuse(
+            text,
+            "this is not NAME_OR_NUMBER=quantity[unit]. Write it like "
+            f"{spell(4, 'time', 's')} or {spell('Strain', 'strain', '%')}.",
+        )
+    header, *meaning = match.groups()
+    if files := FILES.fullmatch(header):
+        return replace(_option(text, files[2], *meaning), pattern=files[1], header=header)
+    return _option(text, header, *meaning)
+
+
+def _option(text: str, column: str, name: str, unit: str | None, constant: str | None) -> Option:
+    target: str | int = column
+    if re.fullmatch(r"-?\d{1,9}", column) and (target := int(column)) < 1:
+        raise refuse(text, "columns count from 1. Give the first column as 1.")
+    if name.lower() == "ignore":
+        return Option(text, target, None, None)
+    if not (term := lookup(name, unit)):
+        known = ", ".join(q.name for q in quantities().values() if q.usual)
+        raise refuse(text, f"'{name}' is not a quantity. Use one of {known}, or ignore.")
+    if constant is not None:
+        if not term.quantity.raw or not 0 < abs(float(constant)) < 1e30:
+            raise refuse(text, "a constant makes a stress, strain or shear rate, and is not zero.")
+        return Option(text, target, term, unit, float(constant))
+    if unit is not None and not term.fits(unit):
+        usual = " or ".join(f"[{unit}]" for unit in term.quantity.usual or [term.quantity.si])
+        raise refuse(text, f"'{unit}' is not a known unit of {term.quantity.name}. Use {usual}.")
+    return Option(text, target, term, None if unit is None else term.resolve(unit.strip() or "-"))

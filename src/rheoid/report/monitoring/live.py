@@ -1,0 +1,45 @@
+"""Keep a monitor's folder current, such that being killed at any moment loses nothing."""
+
+import os
+from pathlib import Path
+
+from rheoid.errors import InputError
+from rheoid.report.monitoring.files import ALARMS, FILES, alarm_lines, files
+from rheoid.results.folder import check_free, write_files
+from rheoid.results.monitoring import Monitoring
+
+
+class LiveReport:
+    """`earlier` is the result to carry on from, if the folder holds one."""
+
+    def __init__(self, folder: Path, overwrite: bool) -> None:
+        self.folder, stored = folder, folder / "result.json"
+        self.earlier = Monitoring.load(stored) if stored.exists() and not overwrite else None
+        check_free(folder, FILES, overwrite or bool(self.earlier))
+        log = folder / ALARMS
+        self._logged = log.read_bytes().count(b"\n") if self.earlier and log.exists() else 0
+        self._started = False
+
+    def show(self, result: Monitoring) -> list[str]:
+        """Write the result, and return the alarms that were not yet in the log."""
+        texts, lines = files(result, live=True), alarm_lines(result)
+        new, self._logged = lines[self._logged :], len(lines)
+        # The result comes first, so that an alarm is never logged and then forgotten.
+        self._write("result.json", texts.pop("result.json"))
+        if self._started:  # a reader may be following the log, so it is only added to
+            with (self.folder / ALARMS).open("a", encoding="utf-8", newline="\n") as log:
+                log.writelines(new)
+                log.flush()
+                os.fsync(log.fileno())
+            del texts[ALARMS]
+        for name, text in texts.items():
+            self._write(name, text)
+        self._started = True
+        return new
+
+    def _write(self, name: str, text: str) -> None:
+        try:
+            write_files(self.folder, {name: text}, overwrite=True)
+        except InputError:
+            if not name.endswith(".csv"):  # a spreadsheet may have it open, until the next time
+                raise

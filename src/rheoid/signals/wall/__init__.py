@@ -1,0 +1,1 @@
+"""Stretch and stress in a blown wall, from its measured outline."""

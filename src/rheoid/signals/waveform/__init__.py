@@ -1,0 +1,1 @@
+"""From a raw record to its frequency, settled cycles and harmonics."""

@@ -1,0 +1,1 @@
+"""A fluid's equation, compiled, and integrated for many modes at once."""

@@ -1,0 +1,73 @@
+"""A fluid's third-order modulus in shear, by expanding its equation about rest.
+
+Reversing the flow reverses the shear component s of A - I and leaves the normal components n. So
+the rate g drives s at first order, they drive n at second order, and n acts back on s at third.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import sympy
+
+from rheoid.errors import InputError
+from rheoid.measurements import Array
+from rheoid.models import Fluid, FluidModel
+from rheoid.signals.waveform.harmonics import Complex
+from rheoid.simulate.fluid.derive import (
+    STATE,
+    _check_linear_limit,
+    _components,
+    _conformation,
+    _packed,
+)
+
+
+def third_modulus(fluid: Fluid, triplets: Array) -> Complex:
+    """G3*[..., m] at `triplets[m, 3]`, in rad/s."""
+    with np.errstate(all="ignore"):
+        found = _taylor(fluid.model)(*fluid.parameters.values())
+    terms = np.stack([np.broadcast_to(each, fluid.shape) for each in found], -1)
+    if not np.isfinite(terms).all():
+        raise InputError(f"Model {fluid.model.name} is not smooth at rest, so it has no G3.")
+    # Axes: the batch, modes, triplets, then the equation (three n, s, the stress) and the term.
+    terms = terms.reshape(*fluid.shape, 1, 1, 5, -1)
+    normal, shear, stress = terms[..., :3, :], terms[..., 3, :], terms[..., 4, :]
+
+    spins = 1j * fluid.relaxation_times[..., None, None] * triplets
+    firsts = shear[..., 1:2] * spins / (spins - shear[..., :1])
+    third = np.zeros(spins.shape[:-1], complex)
+    for turn in range(3):
+        ga, gb, gc = np.split(np.roll(spins, turn, -1), 3, -1)
+        sa, sb, sc = np.split(np.roll(firsts, turn, -1), 3, -1)
+        source = normal[..., 3] * sb * sc + normal[..., 4] * (sb * gc + sc * gb) / 2
+        matrix = (gb + gc)[..., None] * np.eye(3) - normal[..., :3]
+        second = np.linalg.solve(matrix, source[..., None])[..., 0]
+        products = np.concatenate([sa * second, ga * second, sa * sb * sc, ga * sb * sc], -1)
+        last = (shear[..., 2:] * products).sum(-1) / (spins.sum(-1) - shear[..., 0])
+        third += (stress[..., 0] * last + (stress[..., 2:] * products).sum(-1)) / 3
+    return (fluid.moduli[..., None] * third).sum(-2)
+
+
+@cache
+def _taylor(model: FluidModel) -> Callable[..., list[Any]]:
+    """From parameters to ten Taylor coefficients of each equation, with lambda as unit time."""
+    values = sympy.symbols(f"p:{len(model.parameters)}", real=True)
+    relaxation, stress, slip = _components(model, values)
+    _check_linear_limit(model, values, relaxation, stress, slip)
+    (*n, s), g, a = STATE, sympy.Symbol("g", real=True), _conformation()
+    flow = sympy.Matrix([[0, g, 0], [0, 0, 0], [0, 0, 0]])
+    moving = flow - slip * (flow + flow.T) / 2
+    *normals, shear = _packed(moving * a + a * moving.T - relaxation)
+
+    def coefficient(part: sympy.Expr, *factors: sympy.Symbol) -> sympy.Expr:
+        for each in set(factors):
+            part = part.diff(each, factors.count(each)) / sympy.factorial(factors.count(each))
+        return part.xreplace(dict.fromkeys([*STATE, g], sympy.S.Zero)).subs(sympy.zoo, sympy.nan)
+
+    even = [*((each,) for each in n), (s, s), (s, g)]
+    odd = [(s,), (g,), *((first, each) for first in (s, g) for each in n), (s, s, s), (g, s, s)]
+    rows = [[coefficient(part, *term) for term in even] + [0] * 5 for part in normals]
+    rows += [[coefficient(part, *term) for term in odd] for part in (shear, stress[0, 1])]
+    return sympy.lambdify(values, [each for row in rows for each in row])

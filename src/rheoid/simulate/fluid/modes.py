@@ -1,0 +1,145 @@
+"""From a batch of fluids to lanes, and from the lanes' stresses back to the fluids'."""
+
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rheoid.errors import InputError
+from rheoid.measurements import Array
+from rheoid.models import Fluid
+from rheoid.simulate.fluid.block import GAIN, LANES, MODULUS, PARAMETERS, RELAXATION_RATE, Status
+from rheoid.simulate.fluid.engine import FLOWS, Run, integrate
+from rheoid.simulate.gap.settings import Gap
+from rheoid.simulate.gap.solver import Resolved, resolve
+
+MAX_VALUES = 2e8  # in one run's output: 1.6 GB
+
+
+class Modes:
+    """A batch's modes, flattened. Those that differ only in modulus are simulated once.
+
+    Under an imposed rate, each fluid feels the drive times its entry in `amplitudes`. With a `gap`,
+    an imposed shear rate is the mean across it, and the stresses are those at the wall.
+    """
+
+    def __init__(
+        self, fluid: Fluid, amplitudes: Array | float = 1.0, gap: Gap | None = None
+    ) -> None:
+        self.fluid, self.gap = fluid, gap
+        self.moduli = fluid.moduli.reshape(-1, fluid.moduli.shape[-1])
+        self.solvents = fluid.solvent_viscosity.reshape(-1)
+        self._constants = np.ones((self.moduli.size, PARAMETERS + len(fluid.parameters)))
+        self._amplitudes = np.broadcast_to(amplitudes, fluid.shape).reshape(-1)
+        self._constants[:, GAIN] = np.repeat(self._amplitudes, self.moduli.shape[1])
+        self._constants[:, RELAXATION_RATE] = 1 / fluid.relaxation_times.reshape(-1)
+        for column, values in enumerate(fluid.parameters.values(), PARAMETERS):
+            self._constants[:, column] = np.repeat(values, self.moduli.shape[1])
+        # Sorting also puts lanes that need like steps into the same block.
+        order = np.lexsort(self._constants.T[::-1])
+        ordered = self._constants[order]
+        new = np.r_[True, (ordered[1:] != ordered[:-1]).any(1)]
+        self._distinct = ordered[new]
+        self._lane = np.empty(self.moduli.size, int)
+        self._lane[order] = np.cumsum(new) - 1
+        self._lane = self._lane.reshape(self.moduli.shape)
+
+    def with_gap(self, gap: Gap | None) -> "Modes":
+        other = copy(self)
+        other.gap = gap
+        return other
+
+    def across_gap(
+        self,
+        run: Run,
+        gains: Array | None = None,
+        chosen: NDArray[np.bool_] | None = None,
+        profiles: bool = False,
+    ) -> Resolved:
+        """The resolved shear flow of every `chosen` fluid at the first gain, then at the next."""
+        assert self.gap is not None
+        gains = np.ones(1) if gains is None else gains
+        rows = np.arange(len(self.moduli)) if chosen is None else np.flatnonzero(chosen)
+        _check_size(len(gains) * len(rows) * (self.gap.cells if profiles else 1), run)
+        gains, rows = np.repeat(gains, len(rows)), np.tile(rows, len(gains))
+        constants = self._constants.reshape(*self.moduli.shape, -1)[rows]
+        constants[..., GAIN] *= gains[:, None]
+        fluids = constants, self.moduli[rows], self.solvents[rows]
+        return resolve(self.fluid.model, run, self.gap, *fluids, profiles)
+
+    def under_rate(self, run: Run, gains: Array | None = None) -> tuple[Array, NDArray[np.int64]]:
+        """Stresses[gain, fluid, column, stop] and status[gain, fluid], the solvent's included."""
+        gains = np.ones(1) if gains is None else gains
+        if self.gap and run.flow == "shear":
+            values, status, *_ = self.across_gap(run, gains)
+            return values.reshape(len(gains), -1, *values.shape[1:]), status.reshape(len(gains), -1)
+        _check_size(len(gains) * self.moduli.size, run)
+        constants = np.tile(self._distinct, (len(gains), 1))
+        constants[:, GAIN] *= np.repeat(gains, len(self._distinct))
+        values, status = integrate(self.fluid.model, run, constants)
+        values = values.reshape(len(gains), -1, *values.shape[1:])
+        total = None
+        for lanes, moduli in zip(self._lane.T, self.moduli.T, strict=True):
+            share = values.take(lanes, axis=1)
+            share *= moduli[:, None, None]
+            total = share if total is None else np.add(total, share, out=total)
+        assert total is not None
+        if self.solvents.any():
+            felt = np.outer(gains, self.solvents * self._amplitudes)
+            viscous = np.multiply.outer(felt, run.drive(run.stops))
+            total[:, :, : run.columns] += viscous[:, :, None] * _newtonian(run.flow)[: run.columns]
+        return total, status.reshape(len(gains), -1)[:, self._lane].max(-1)
+
+    def with_profiles(
+        self, run: Run, gains: Array | None = None
+    ) -> tuple[Array, NDArray[np.int64], Array | None]:
+        """As `under_rate`, and velocity[gain, fluid, stop, position] if there is a gap."""
+        if not (self.gap and run.flow == "shear"):
+            return *self.under_rate(run, gains), None
+        found = self.across_gap(run, gains, profiles=True)
+        shape = -1, len(self.moduli)
+        values, velocity = (a.reshape(*shape, *a.shape[1:]) for a in (found.values, found.velocity))
+        return values, found.status.reshape(shape), velocity
+
+    def under_stress(self, run: Run) -> tuple[Array, NDArray[np.int64]]:
+        """Values[fluid, column, stop] and status[fluid]: the stresses, the rate and the strain."""
+        fluids, count = self.moduli.shape
+        if count > LANES:
+            raise InputError(f"Stress control takes at most {LANES} modes. Merge some.")
+        _check_size(self.moduli.size, run)
+        constants = self._constants.copy()
+        constants[:, MODULUS] = self.moduli.reshape(-1)
+        # With no solvent, a step in stress gives a step in strain. A trace of solvent makes it a
+        # ramp, far shorter than anything asked for, that the solver can follow.
+        shortest = min(self.fluid.relaxation_times.min(), np.diff(run.stops).min())
+        solvents = np.maximum(self.solvents, 1e-8 * shortest * self.moduli.sum(1))
+        added, newtonian = solvents - self.solvents, _newtonian(run.flow)
+        first = int(added.any())
+        if first:  # report the start as it is just after that ramp
+            run = replace(run, stops=np.insert(run.stops, 1, run.stops[0] + 3e-7 * shortest))
+        values, status = integrate(self.fluid.model, run, constants, solvents * newtonian[0, 0])
+        values = values.reshape(fluids, count, run.columns, -1)[..., first:]
+        total = values[:, 0].copy()
+        total[:, :3] = np.einsum("fm,fmcs->fcs", self.moduli, values[:, :, :3])
+        total[:, :3] += solvents[:, None, None] * newtonian * total[:, 3:4]
+        # If the added trace carries the load, the fluid cannot: its rate has run away.
+        fastest = np.maximum(abs(total[:, 3]), abs(total[:, 4]) / np.ptp(run.stops)).max(1)
+        runaway = added * fastest > 1e-4 * abs(total[:, 0]).max(1)
+        total[runaway] = np.nan
+        return total, np.where(runaway, Status.UNBOUNDED, status[::count])
+
+
+def _newtonian(flow: str) -> Array:
+    """A unit viscosity's stresses at unit rate, as a column."""
+    xx, yy, zz, xy = FLOWS[flow]
+    driven = 2 * (xx**2 + yy**2 + zz**2) + xy**2
+    return np.array([[driven], [2.0 * (xx - yy)], [2 * (yy - zz)]])
+
+
+def _check_size(lanes: int, run: Run) -> None:
+    if lanes * run.columns * len(run.stops) > MAX_VALUES:
+        raise InputError(
+            f"{lanes} modes at {len(run.stops)} times is too much for one call. "
+            "Split the batch, or ask for fewer points."
+        )

@@ -1,0 +1,157 @@
+"""Find limit cycles by shooting, rather than by waiting for slow modes to forget their start."""
+
+import math
+
+import numpy as np
+
+from rheoid.measurements import Array
+from rheoid.simulate.cache import inner
+from rheoid.simulate.fluid.block import LANES, RELAXATION_RATE, XX, XY, YY, Block, Status, call
+from rheoid.simulate.fluid.march import allowance, march, physical, retire
+from rheoid.simulate.fluid.step import factorise, solve
+
+MAX_PASSES = 40
+NUDGE = 3e-3
+MARGIN = 0.5  # a start must stay physical when pushed this much further
+ROUGH = 1e-3  # the tolerance of the first passes, which only have to get near
+
+
+@inner
+def shoot(
+    b: Block, knots: Array, pieces: Array, stops: Array, out: Array, mirror: float, tolerance: float
+) -> None:
+    """Record the pass over `stops` that ends where it began, with XY multiplied by `mirror`."""
+    for n in range(LANES):
+        # An error made in one pass lingers for 1 / decay passes.
+        b.decay[n] = -math.expm1((stops[0] - stops[-1]) * b.constants[RELAXATION_RATE, n])
+        b.miss[n], b.last_move[n] = np.inf, 0.0
+        for c in range(4):
+            b.start[c, n] = b.scale[c, n] = 0.0
+            for j in range(4):
+                b.monodromy[c, j, n] = 0.0
+    rough_stops, nothing = np.linspace(stops[0], stops[-1], 5), np.empty((0, 0, 0))
+    rough, newton, recording, previous = True, False, False, 0.0
+    for passes in range(1, 2 * MAX_PASSES + 2):
+        for n in range(LANES):
+            b.tolerance[n] = (max(ROUGH, tolerance) if rough else tolerance) * b.decay[n]
+        _pass(
+            b,
+            knots,
+            pieces,
+            stops if recording else rough_stops,
+            out if recording else nothing,
+            mirror,
+        )
+        for c in range(4):
+            for n in range(LANES):
+                b.end[c, n] = b.state[c, n]
+                b.scale[c, n] = allowance(b, c, n) / b.tolerance[n]
+        target = 3 * ROUGH if rough else tolerance / 3
+        worst, crawling = _measure(b, newton, target)
+        if passes % MAX_PASSES == 0:
+            for n in range(LANES):
+                if b.miss[n] > target:
+                    retire(b, n, Status.UNSETTLED)
+            worst = 0.0
+        if worst <= target and recording:
+            return
+        if crawling:
+            _differentiate(b, knots, pieces, rough_stops, nothing, mirror)
+            newton = True
+            _measure(b, newton, target)
+        _correct(b)
+        recording = not rough
+        if rough and (worst <= target or worst * worst < 0.3 * target * previous):
+            # Where the start is still remembered, the first fine pass will not be the last.
+            rough, recording = False, worst < tolerance / 100
+            b.miss[:] = np.inf
+        previous = worst
+
+
+@inner
+def _pass(b: Block, knots: Array, pieces: Array, stops: Array, out: Array, mirror: float) -> None:
+    for c in range(4):
+        for n in range(LANES):
+            b.state[c, n] = b.start[c, n]
+            b.peak[c, n] = abs(b.start[c, n])
+    # Without a memory of its size, XY would be held to a tiny error as it crosses zero.
+    for n in range(LANES):
+        b.peak[XY, n] = max(b.peak[XY, n], 0.3 * b.scale[XY, n])
+    march(b, knots, pieces, stops, out)
+    for n in range(LANES):
+        b.state[XY, n] *= mirror
+
+
+@inner
+def _measure(b: Block, newton: bool, target: float) -> tuple[float, bool]:
+    """Put the correction to `start` in `slope`. Return its size, and if it shrinks slowly."""
+    for c in range(4):
+        for n in range(LANES):
+            b.slope[c, n] = b.end[c, n] - b.start[c, n]
+        for j in range(4):
+            for n in range(LANES):
+                b.jacobian[c, j, n] = b.monodromy[c, j, n]
+    factorise(b, 1.0)
+    solve(b)
+    worst, crawling = 0.0, False
+    for n in range(LANES):
+        if b.status[n] == Status.OK:
+            miss = 0.0
+            for c in range(4):
+                share = abs(b.slope[c, n]) / b.scale[c, n]
+                miss = max(miss, share if share == share else np.inf)
+            miss /= 1.0 if newton else b.decay[n]
+            crawling |= miss > max(target, 0.3 * b.miss[n])
+            b.miss[n], worst = miss, max(worst, miss)
+    return worst, crawling
+
+
+@inner
+def _differentiate(
+    b: Block, knots: Array, pieces: Array, stops: Array, out: Array, mirror: float
+) -> None:
+    """Find how the end of a pass depends on its start."""
+    for j in range(4):
+        for n in range(LANES):
+            b.start[j, n] += NUDGE * b.scale[j, n]
+        _pass(b, knots, pieces, stops, out, mirror)
+        for n in range(LANES):
+            b.start[j, n] -= NUDGE * b.scale[j, n]
+            for c in range(4):
+                b.monodromy[c, j, n] = (b.state[c, n] - b.end[c, n]) / (NUDGE * b.scale[j, n])
+
+
+@inner
+def _correct(b: Block) -> None:
+    """Move `start` by as much of the correction as keeps it physical."""
+    for n in range(LANES):
+        move = b.slope[XX, n] + b.slope[YY, n]
+        drift = b.end[XX, n] + b.end[YY, n] - b.start[XX, n] - b.start[YY, n]
+        share = 1.0
+        if move * drift < 0 and abs(move) > 0.3 * b.scale[XX, n]:
+            # Where stretch feeds on itself, Newton's method points back. Stride with the flow.
+            for c in range(4):
+                b.slope[c, n] = b.end[c, n] - b.start[c, n]
+            move, share = drift, max(1.0, 2 * abs(b.last_move[n] / drift))
+        if move * b.last_move[n] < 0 and abs(move) > NUDGE * b.scale[XX, n]:
+            # It can also swing for ever between too little stretch and too much.
+            share = min(share, -0.5 * b.last_move[n] / move)
+        b.last_move[n] = share * move
+        for c in range(4):
+            b.carried[c, n] = b.start[c, n] + share * b.slope[c, n]
+    for _ in range(20):
+        for c in range(4):
+            for n in range(LANES):
+                b.trial[c, n] = b.carried[c, n] + MARGIN * (b.carried[c, n] - b.end[c, n])
+        call(b.find_slope, b)
+        done = True
+        for n in range(LANES):
+            if b.status[n] == Status.OK and not (physical(b, n) and np.isfinite(b.slope[XX, n])):
+                done = False
+                for c in range(4):
+                    b.carried[c, n] = 0.5 * (b.carried[c, n] + b.end[c, n])
+        if done:
+            break
+    for c in range(4):
+        for n in range(LANES):
+            b.start[c, n] = b.carried[c, n]

@@ -1,0 +1,1 @@
+"""The SGR model is an integral law, so it has solvers of its own."""
