@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from rheoid.workflows.batch.run import batch
     from rheoid.workflows.blow.run import blow, blow_sweep
     from rheoid.workflows.channels import channels
+    from rheoid.workflows.demo import demo
     from rheoid.workflows.design import design
     from rheoid.workflows.estimation.applying import estimate
     from rheoid.workflows.estimation.training import train
@@ -62,6 +63,7 @@ _HOMES = {
     "workflows.batch.run": ["batch"],
     "workflows.blow.run": ["blow", "blow_sweep"],
     "workflows.channels": ["channels"],
+    "workflows.demo": ["demo"],
     "workflows.design": ["design"],
     "workflows.estimation.applying": ["estimate"],
     "workflows.estimation.training": ["train"],
@@ -99,6 +101,7 @@ __all__ = [
     "blow",
     "blow_sweep",
     "channels",
+    "demo",
     "design",
     "estimate",
     "export",

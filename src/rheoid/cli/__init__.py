@@ -8,10 +8,11 @@ import typer
 
 from rheoid.cli.batch import batch
 from rheoid.cli.blow import blow
+from rheoid.cli.demo import demo
 from rheoid.cli.design import design
 from rheoid.cli.estimate import estimate
 from rheoid.cli.export import export
-from rheoid.cli.identify import demo, identify
+from rheoid.cli.identify import identify
 from rheoid.cli.inspect import inspect
 from rheoid.cli.laos import laos
 from rheoid.cli.monitor import monitor

@@ -1,4 +1,4 @@
-"""The identify command, and the demo that runs it."""
+"""The identify command."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -102,21 +102,3 @@ def identify(
         )
         paths = save(result, out, overwrite=overwrite)
     show_result(result, paths)
-
-
-def demo(out: Out = Path("rheoid-demo"), overwrite: Overwrite = False) -> None:
-    """Write simulated instrument files, and identify the fluid in them."""
-    from rheoid.cli.display import show_progress
-
-    with show_progress() as progress:
-        from rheoid.report.saving import FILES
-        from rheoid.results.folder import check_free, write_files
-        from rheoid.workflows.demo import TRUTH, demo_files
-
-        check_free(out, FILES, overwrite)
-        progress("Simulating the files")
-        files = write_files(out, demo_files(), overwrite)
-    words = [f'"{path}"' if " " in str(path) else str(path) for path in (*files, out)]
-    print(f"Wrote simulated tests of {TRUTH}. Running:\n")
-    print("  rheoid identify", *words[:-1], "--out", words[-1], end="\n\n", flush=True)
-    identify(files, out, overwrite=overwrite)

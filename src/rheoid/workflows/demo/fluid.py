@@ -1,4 +1,4 @@
-"""Simulated instrument files, for trying rheoid with no data of one's own."""
+"""A frequency sweep and four waveforms of a viscoelastic fluid."""
 
 import numpy as np
 
@@ -13,8 +13,7 @@ NOISE = 0.01
 TESTS = (1, 1), (1, 10), (5, 2), (5, 6)  # rad/s and strain
 
 
-def demo_files() -> dict[str, str]:
-    """The text of a frequency sweep and of four waveforms, by file name."""
+def files() -> dict[str, str]:
     fluid = Fluid("giesekus", [80, 40], [0.5, 0.04], 0.2, {"alpha": 0.3})
     rng = np.random.default_rng(0)
     title = f"# Simulated, not measured: {TRUTH}, with {NOISE:.0%} noise\n"

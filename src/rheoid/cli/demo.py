@@ -1,0 +1,64 @@
+"""The demo command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from rheoid.cli.options import Overwrite
+
+# For each job: what the demo runs, then what to try next. A word with a slash is in its folder.
+COMMANDS = {
+    "fluid": (
+        "identify /simulated_sweep.csv /simulated_laos_*.csv --out /",
+        "laos /simulated_laos_*.csv --out /laos",
+        "simulate /material.json --test flow-curve --rates 0.1,1,10",
+        "export /material.json --to rheotool --density 1000 --out /constant",
+    ),
+    "glass": (
+        "monitor /simulated_gel_*.csv --inertia 0.002 --out /",
+        "design --max-frequency 15 --strain 0.2 --out /design",
+    ),
+    "solid": (
+        "solid fit /simulated_pet.csv --laws buckley --folds 2 --density 1330 --out /",
+        "export /material.json --to vumat --out /abaqus",
+        "blow /free_blow.toml --material /material.json --out /free-blow",
+        "blow /bottle.toml --material /material.json --out /bottle",
+    ),
+}
+
+
+def demo(
+    context: Context,
+    job: Annotated[str, Argument(metavar="[fluid|glass|solid]", help="Which job.")] = "fluid",
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The folder to write to: rheoid-demo, or rheoid-demo-JOB."),
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Try a job on simulated instrument files."""
+    from rheoid.cli.display import show_progress
+
+    with show_progress() as progress:
+        from rheoid.results.folder import check_free
+        from rheoid.workflows import demo as workflow
+
+        job = job.lower()
+        out = out or workflow.default_folder(job)
+        check_free(out, ["result.json", "material.json", "report.html"], overwrite)
+        progress("Simulating the files")
+        paths = workflow.demo(job, out, overwrite=overwrite)
+    first, *later = (_words(line, out) for line in COMMANDS[job])
+    print(f"Wrote {len(paths)} simulated files to {out}. Running:\n\n{_typed(first)}\n", flush=True)
+    found = [str(p) for w in first for p in ([f for f in paths if f.match(w)] if "*" in w else [w])]
+    context.find_root().command.main(found + ["--overwrite"] * overwrite, standalone_mode=False)
+    print("\nTry next:\n", *map(_typed, later), sep="\n")
+
+
+def _words(line: str, folder: Path) -> list[str]:
+    return [str(folder / word[1:]) if word[0] == "/" else word for word in line.split()]
+
+
+def _typed(words: list[str]) -> str:
+    return "  rheoid " + " ".join(f'"{word}"' if " " in word else word for word in words)
