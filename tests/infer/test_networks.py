@@ -2,9 +2,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import gumbel_r
 
 from rheoid.infer.estimators.network import Network
-from rheoid.infer.estimators.network_training import gumbel_loss, train_network
+from rheoid.infer.estimators.network_training import (
+    gradient,
+    gumbel_loss,
+    squared_error,
+    train_network,
+    unpacked,
+)
 from rheoid.infer.glass.networks import Tones, network_for
 from rheoid.measurements import FrequencySweep
 from rheoid.models.glass import Glass
@@ -15,6 +22,35 @@ from rheoid.simulate.glass.moduli import GlassModuli
 def test_a_relu_follows_every_layer_but_the_last():
     minus_abs = Network(((np.array([[1.0, -1]]), np.zeros(2)), (-np.ones((2, 1)), np.ones(1))))
     assert minus_abs(np.array([[-3.0], [2]])).tolist() == [[-2], [-1]]
+
+
+LOSSES = {
+    squared_error: lambda outputs, targets: (outputs - targets) ** 2,
+    gumbel_loss: lambda outputs, targets: -gumbel_r.logpdf(targets, scale=np.exp(outputs)),
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("sizes", [(3, 2), (3, 7, 1), (4, 3, 6, 5, 2)])
+def test_the_gradient_is_that_of_finite_differences(loss, sizes):
+    rng, sizes, batch = np.random.default_rng(0), np.array(sizes), np.array([7, 0, 3, 9, 4])
+    values = rng.normal(0, 0.5, (sizes[:-1] + 1) @ sizes[1:]).astype("f4")
+    inputs, targets = (rng.normal(size=(10, sizes[end])).astype("f4") for end in (0, -1))
+
+    def mean_loss(at):
+        return LOSSES[loss](unpacked(at, sizes)(inputs[batch]), targets[batch]).mean()
+
+    steps = 1e-6 * np.eye(len(values))
+    expected = [(mean_loss(values + step) - mean_loss(values - step)) / 2e-6 for step in steps]
+    found = gradient(values, sizes, inputs, targets, batch, int(loss))
+    assert found == pytest.approx(expected, abs=1e-5 * np.abs(expected).max())
+
+
+def test_a_residual_far_below_the_gumbel_mode_does_not_overflow():
+    residuals = np.random.default_rng(0).gumbel(size=(64, 1))
+    residuals[0] = -1000
+    network = train_network(residuals**0, residuals, [4], np.random.default_rng(0), 5, gumbel_loss)
+    assert 0 < network(np.ones(1))[0] < 1
 
 
 def test_training_copes_with_raw_and_constant_features_and_repeats_with_its_seed():

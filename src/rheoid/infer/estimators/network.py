@@ -1,8 +1,8 @@
 """A ReLU perceptron as a few arrays, which NumPy alone applies."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+
+import numpy as np
 
 from rheoid.measurements import Array
 
@@ -15,13 +15,7 @@ class Network:
 
     def __call__(self, features: Array) -> Array:
         """Outputs[..., output] from features[..., input]."""
-        return forward(self.layers, features)
-
-
-def forward(layers: Sequence[tuple[Any, Any]], state: Any) -> Any:
-    """Operators only, so that training traces the same lines with JAX's arrays."""
-    for weights, biases in layers[:-1]:
-        state = state @ weights + biases
-        state = state * (state > 0)
-    weights, biases = layers[-1]
-    return state @ weights + biases
+        for weights, biases in self.layers[:-1]:
+            features = np.maximum(features @ weights + biases, 0)
+        weights, biases = self.layers[-1]
+        return features @ weights + biases

@@ -1,33 +1,33 @@
-"""Train a perceptron with RMSprop. Importing this module imports JAX."""
+"""Train a perceptron with RMSprop. Importing this module imports Numba.
 
-from collections.abc import Callable, Sequence
-from functools import partial
+A layer is one matrix here, whose last row is its biases, and one flat array holds them all.
+"""
+
+import math
+from collections.abc import Sequence
+from enum import IntEnum
 from itertools import pairwise
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-import optax
+import scipy.linalg  # noqa: F401 - Numba multiplies with SciPy's BLAS, which is loaded to limit it
+from threadpoolctl import threadpool_limits
 
-from rheoid.infer.estimators.network import Network, forward
+from rheoid.infer.estimators.network import Network
 from rheoid.measurements import Array
+from rheoid.simulate.cache import entry, inner
 
-Loss = Callable[[jax.Array, jax.Array], jax.Array]
 _BATCH, _RATE = 64, 3e-3
-_RMSPROP = optax.scale_by_rms(decay=0.9, eps=1e-12)
+_FORGOTTEN, _FLOOR = np.float32(0.1), np.float32(1e-12)  # of the mean square slope
 
 
-def squared_error(outputs: jax.Array, targets: jax.Array) -> jax.Array:
-    return (outputs - targets) ** 2
+class Loss(IntEnum):
+    SQUARED_ERROR = 0
+    # Minus the log-likelihood of targets about a Gumbel mode of zero. Outputs are ln(scale).
+    GUMBEL = 1
 
 
-def gumbel_loss(log_scale: jax.Array, residuals: jax.Array) -> jax.Array:
-    """Minus the log-likelihood of residuals about a Gumbel distribution's mode."""
-    z = residuals * jnp.exp(-log_scale)
-    # Far below the mode exp(-z) would overflow, so it goes on along its tangent.
-    inside = jnp.maximum(z, -20)
-    return log_scale + z + jnp.exp(-inside) * (1 + inside - z)
+squared_error, gumbel_loss = Loss
 
 
 def train_network(
@@ -38,40 +38,108 @@ def train_network(
     epochs: int,
     loss: Loss = squared_error,
 ) -> Network:
-    """Minimise the mean of `loss(outputs, targets)`, given both as [sample, column].
+    """Minimise the mean loss, given features and targets as [sample, column].
 
     The rate falls to zero along a cosine, so the last batch leaves no mark on the result.
     """
     centre, spread = features.mean(0), features.std(0)
     spread = np.where(spread > 1e-12 * abs(centre), spread, 1)
-    inputs, wanted = (jnp.asarray(a, "float32") for a in ((features - centre) / spread, targets))
-    sizes = [features.shape[1], *hidden, targets.shape[1]]
-    layers: Any = [
-        (rng.normal(0, before**-0.5, (before, after)), np.zeros(after))
+    inputs, wanted = (np.array(a, "f4", order="C") for a in ((features - centre) / spread, targets))
+    sizes = np.array([features.shape[1], *hidden, targets.shape[1]])
+    layers = [
+        np.vstack([rng.normal(0, before**-0.5, (before, after)), np.zeros(after)])
         for before, after in pairwise(sizes)
     ]
     if loss is squared_error:
-        layers[-1] = layers[-1][0], targets.mean(0)
-    layers = jax.tree.map(np.float32, layers)
-    carry = layers, _RMSPROP.init(layers)
-    size = min(_BATCH, len(features))
-    for epoch in range(epochs):
-        order = rng.permutation(len(features))[: len(features) // size * size]
-        rate = np.float32(_RATE * (1 + np.cos(np.pi * epoch / epochs)) / 2)
-        carry = _epoch(carry, inputs, wanted, order.reshape(-1, size), rate, loss)
-    (weights, biases), *rest = jax.tree.map(lambda each: np.array(each, float), carry[0])
+        layers[-1][-1] = targets.mean(0)
+    values = np.concatenate(layers, axis=None, dtype="f4")
+    squares, size = np.full_like(values, _FLOOR), min(_BATCH, len(features))
+    with threadpool_limits(1):
+        for epoch in range(epochs):
+            order = rng.permutation(len(features))[: len(features) // size * size]
+            rate = np.float32(_RATE * (1 + np.cos(np.pi * epoch / epochs)) / 2)
+            _epoch(values, squares, sizes, inputs, wanted, order.reshape(-1, size), rate, int(loss))
+    (weights, biases), *rest = unpacked(values, sizes).layers
     # The first layer takes over the scaling, so that the network applies to raw features.
     return Network(((weights / spread[:, None], biases - (centre / spread) @ weights), *rest))
 
 
-@partial(jax.jit, static_argnames="loss")
-def _epoch(
-    carry: Any, inputs: jax.Array, targets: jax.Array, batches: Any, rate: Any, loss: Loss
-) -> Any:
-    def step(carry: Any, batch: jax.Array) -> tuple[Any, None]:
-        layers, state = carry
-        slopes = jax.grad(lambda at: loss(forward(at, inputs[batch]), targets[batch]).mean())
-        moves, state = _RMSPROP.update(slopes(layers), state)
-        return (jax.tree.map(lambda now, move: now - rate * move, layers, moves), state), None
+def unpacked(values: Array, sizes: np.ndarray) -> Network:
+    """The network with `sizes` inputs and neurons, whose weights and biases are `values`."""
+    parts = np.split(values.astype(float), np.cumsum((sizes[:-2] + 1) * sizes[1:-1]))
+    layers = (part.reshape(-1, width) for part, width in zip(parts, sizes[1:], strict=True))
+    return Network(tuple((layer[:-1], layer[-1]) for layer in layers))
 
-    return jax.lax.scan(step, carry, batches)[0]
+
+@entry
+def _epoch(
+    values: Any,
+    squares: Any,
+    sizes: np.ndarray,
+    inputs: Any,
+    targets: Any,
+    batches: np.ndarray,
+    rate: np.float32,
+    loss: int,
+) -> None:
+    for step in range(len(batches)):
+        slopes = gradient(values, sizes, inputs, targets, batches[step], loss)
+        for i in range(len(values)):
+            # The floor is inside the mean, or a dead neuron's would sink into slow subnormals.
+            squares[i] += _FORGOTTEN * (slopes[i] * slopes[i] + _FLOOR - squares[i])
+            values[i] -= rate * slopes[i] / math.sqrt(squares[i])
+
+
+@entry
+def gradient(
+    values: Any, sizes: np.ndarray, inputs: Any, targets: Any, batch: np.ndarray, loss: int
+) -> Any:
+    """The slopes of the mean loss over the samples in `batch`, by back-propagation."""
+    depth, count, start = len(sizes) - 1, len(batch), 0
+    # States[layer] begin with [neuron, sample], and then a row of ones for the biases.
+    states = np.empty((depth + 1, max(sizes) + 1, count), values.dtype)
+    for n in range(count):
+        for i in range(sizes[0]):
+            states[0, i, n] = inputs[batch[n], i]
+    for k in range(depth):
+        before, after = sizes[k], sizes[k + 1]
+        for n in range(count):
+            states[k, before, n] = 1
+        np.dot(
+            _layer(values, start, before, after).T, states[k][: before + 1], states[k + 1][:after]
+        )
+        start += (before + 1) * after
+        for i in range(after if k + 1 < depth else 0):
+            for n in range(count):
+                states[k + 1, i, n] = max(states[k + 1, i, n], np.float32(0))
+
+    slopes, errors = np.empty_like(values), np.empty_like(states)
+    for i in range(sizes[depth]):
+        for n in range(count):
+            slope = _slope(states[depth, i, n], targets[batch[n], i], loss)
+            errors[depth, i, n] = slope / (count * sizes[depth])
+    for k in range(depth - 1, -1, -1):
+        before, after = sizes[k], sizes[k + 1]
+        start -= (before + 1) * after
+        above = errors[k + 1][:after]
+        np.dot(states[k][: before + 1], above.T, _layer(slopes, start, before, after))
+        if k:
+            np.dot(_layer(values, start, before, after)[:before], above, errors[k][:before])
+            for i in range(before):
+                for n in range(count):
+                    errors[k, i, n] = errors[k, i, n] if states[k, i, n] > 0 else np.float32(0)
+    return slopes
+
+
+@inner
+def _layer(values: Any, start: int, before: int, after: int) -> Any:
+    return values[start : start + (before + 1) * after].reshape((before + 1, after))
+
+
+@inner
+def _slope(output: float, target: float, loss: int) -> float:
+    if loss == Loss.SQUARED_ERROR:
+        return 2 * (output - target)
+    # The loss is ln(scale) + z + exp(-z). Far below the mode it goes on along its tangent.
+    z = target * math.exp(-output)
+    return 1 - z * (1 - math.exp(-max(z, -20)))
