@@ -7,9 +7,10 @@ from typer.testing import CliRunner
 
 import rheoid
 from rheoid.cli.solid import solid
+from rheoid.infer.series import resampled
 from rheoid.models.solids.buckley import PET
 from rheoid.signals.wall.outline import geometry
-from rheoid.workflows.reproduction.pet.blows import PREFORM, Blow, blown, resampled
+from rheoid.workflows.reproduction.pet.blows import PREFORM, Blow, blown
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ from rheoid.infer.problem import Problem
 from rheoid.infer.search import Peak, climb
 from rheoid.measurements import Array
 
+INTERVAL = 0.05, 0.95  # the quantiles at the ends of every interval that is reported
 DEGREES = 8  # of the Student t about each peak: its tails cover what the curvature misses
 RUNGS = 9  # points along a coordinate that the data leaves loose
 KEPT = 0.5  # the share of the sample that survives each step in temperature

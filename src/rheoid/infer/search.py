@@ -87,14 +87,9 @@ def climb(
 
 def _slopes(problem: Problem, points: Array) -> tuple[Array, Array, Array]:
     """The log likelihood, its gradient and its Gauss-Newton curvature at each point."""
-    count, size = points.shape
-    nudge = problem.nudge(points)
-    nudge = np.where(points + nudge > problem.high, -nudge, nudge)
-    batch = points[:, None] + np.eye(size + 1, size, -1) * nudge[:, None]
-    values = problem.residuals(batch.reshape(-1, size)).reshape(count, size + 1, -1)
-    heights = problem.likelihood(values[:, 0])
-    residuals = np.where(np.isfinite(heights)[:, None], values[:, 0], 0)
-    jacobian = np.nan_to_num((values[:, 1:] - values[:, :1]) / nudge[..., None])
+    values, jacobian = problem.differences(points)
+    heights = problem.likelihood(values)
+    residuals = np.where(np.isfinite(heights)[:, None], values, 0)
     weighted = jacobian * problem.likelihood.weights(residuals)[:, None]
     return heights, -np.einsum("siv,sv->si", weighted, residuals), weighted @ jacobian.mT
 

@@ -7,6 +7,7 @@ from importlib.metadata import version
 import numpy as np
 
 from rheoid.errors import InputError
+from rheoid.infer.rounding import rounded_down
 from rheoid.measurements import Array
 from rheoid.results import Message
 from rheoid.results.design import Channel, Design
@@ -43,7 +44,7 @@ def design(
     if periods not in range(1, MOST_PERIODS + 1):
         raise InputError(f"--periods is {periods}. Give a whole number from 1 to {MOST_PERIODS}.")
     limit = _limit(max_frequency, inertia, viscosity, modulus)
-    highest = _rounded_down(maps.highest_fundamental(tones, limit)) if limit else None
+    highest = rounded_down(maps.highest_fundamental(tones, limit)) if limit else None
     if not (fundamental := fundamental or highest):
         raise InputError(
             "Nothing sets the test's speed. Give --max-frequency in rad/s, or --inertia with "
@@ -123,12 +124,6 @@ def _limit(
         )
     found = inertia and maps.inertia_limit(inertia, viscosity or 0, modulus or 0)
     return min(filter(None, (stated, found)), default=None)
-
-
-def _rounded_down(value: float) -> float:
-    """To two digits, which can be typed without error."""
-    step = 10.0 ** (math.floor(math.log10(value)) - 1)
-    return float(f"{math.floor(value / step + 1e-9) * step:.2g}")
 
 
 def _formula(amplitude: float, frequencies: Sequence[float], phases: Sequence[float]) -> str:

@@ -7,8 +7,7 @@ import numpy as np
 from rheoid.infer.fluid.space import Space
 from rheoid.infer.fluid.spectrum import Spectrum
 from rheoid.infer.fluid.starts import even_design, spread_parameters
-from rheoid.infer.fluid.target import Target
-from rheoid.infer.likelihood import Likelihood
+from rheoid.infer.fluid.target import Target, likelihood_of
 from rheoid.infer.search import climb
 from rheoid.measurements import Array
 from rheoid.simulate.fluid.modes import Modes
@@ -23,14 +22,12 @@ def gentle_starts(space: Space, targets: Sequence[Target], spectrum: Spectrum) -
 
     Once the tests that band are gone, the rest give the material without bias.
     """
-    ordered = sorted(
-        targets, key=lambda each: abs(each.shown["shear_rate"]).max() if each.sheared else 0
-    )
+    ordered = sorted(targets, key=lambda each: each.peak_rate if each.sheared else 0)
     survey, found = _survey(space, spectrum), []
     fewest = max(1, sum(not each.sheared for each in targets))
     for count in np.unique(np.linspace(fewest, max(fewest, len(targets) - 1), 5).round()):
         kept = ordered[: int(count)]
-        problem = space.problem(kept, Likelihood([each.shape for each in kept]))
+        problem = space.problem(kept, likelihood_of(kept))
         starts = survey[np.argsort(-problem.log_likelihood(survey), kind="stable")[:3]]
         found += [peak.point for peak in climb(problem, starts, iterations=20)[:1]]
     return np.reshape(found, (-1, survey.shape[1]))
@@ -40,7 +37,7 @@ def unstable_starts(space: Space, targets: Sequence[Target], spectrum: Spectrum)
     """The best few fluids of this spectrum that may band in `targets`."""
     points = _survey(space, spectrum)
     # Banding needs a stress that falls with rate, or nearly does, and that is cheap to see.
-    top = max(abs(target.shown["shear_rate"]).max() for target in targets)
+    top = max(target.peak_rate for target in targets)
     rates = np.geomspace(min(0.5 / spectrum.times.max(), top / 2), top, 12)
     stress = steady_stresses(Modes(space.fluid(points)), "shear", rates)[0][..., 0]
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -48,7 +45,7 @@ def unstable_starts(space: Space, targets: Sequence[Target], spectrum: Spectrum)
     points = points[(slopes < FLAT).any(0)]
     if not len(points):
         return points
-    problem = space.problem(targets, Likelihood([target.shape for target in targets]))
+    problem = space.problem(targets, likelihood_of(targets))
     return points[np.argsort(-problem.log_likelihood(points), kind="stable")[:SURVEYED]]
 
 

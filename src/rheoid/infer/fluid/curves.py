@@ -4,7 +4,8 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.infer.fluid.spectrum import fit_spectrum, unspoilt
-from rheoid.infer.fluid.target import Comparison, Target, bin_means, nrmse, scatter, smooth, thinned
+from rheoid.infer.fluid.target import Comparison, Target
+from rheoid.infer.series import bin_means, nrmse, parts, scatter, smooth, thinned
 from rheoid.measurements import Array, FlowCurve, FrequencySweep
 from rheoid.models import Fluid
 from rheoid.simulate.fluid.geometry import radial_rule
@@ -56,8 +57,7 @@ class SweepTarget(Target):
 
     def simulate(self, modes: Modes) -> Array:
         times = modes.fluid.relaxation_times.reshape(modes.moduli.shape)
-        modulus = complex_modulus(modes.moduli, times, modes.solvents, self.rates)
-        return np.hstack([modulus.real, modulus.imag])
+        return parts(complex_modulus(modes.moduli, times, modes.solvents, self.rates))
 
     def compare(self, modes: Modes) -> Comparison:
         model = self.simulate(modes)[0]
@@ -97,9 +97,9 @@ class FlowCurveTarget(Target):
         )
 
     def departure(self, fluid: Fluid, gap: Gap) -> Array:
-        modes, rim = Modes(fluid, gap=gap), radial_rule(self.measurement.geometry)[0].max()
+        modes = Modes(fluid, gap=gap)
         # The ramp to the highest rate passes through all the others.
-        return banding(modes, steady_run(modes), gap, rim * self.rates[-1])
+        return banding(modes, steady_run(modes), gap, self.rim * self.rates[-1])
 
     def compare(self, modes: Modes) -> Comparison:
         model = self.simulate(modes)[0]

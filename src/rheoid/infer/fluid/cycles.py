@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from rheoid.infer.fluid.target import FINEST, SHOWN, TOLERANCE, Comparison, Target, nrmse, thinned
+from rheoid.infer.fluid.target import FINEST, SHOWN, TOLERANCE, Comparison, Target
 from rheoid.infer.likelihood import harmonic_error
+from rheoid.infer.series import nrmse, parts, thinned
 from rheoid.measurements import Array, Waveform
 from rheoid.signals import Oscillation
 from rheoid.simulate.fluid.engine import Run
@@ -54,10 +55,10 @@ class CycleTarget(Target):
         moved = self._orders * stress * relative[0]
         variance = errors[used] ** 2 + passed_on**2 + (found.drift * error) ** 2
         noise = np.diag(np.tile(variance + abs(moved) ** 2 * (self._orders > 1), 2))
-        for shift in _parts(1j * moved), _parts(moved * (self._orders == 1)):
+        for shift in parts(1j * moved), parts(moved * (self._orders == 1)):
             noise += np.outer(shift, shift)
         imperfection = np.diag(np.tile(error, 2) ** 2)
-        super().__init__(waveform, _parts(stress), noise, imperfection, np.ones(len(noise)))
+        super().__init__(waveform, parts(stress), noise, imperfection, np.ones(len(noise)))
 
         recent = np.flatnonzero(self._time >= self._time[-1] - 2 * self._period)
         self._rows = recent[thinned(len(recent), SHOWN)]
@@ -72,7 +73,7 @@ class CycleTarget(Target):
     def _plan(self, points: int) -> tuple[Run, Array]:
         """The run, and the matrix that takes its stresses to the harmonics."""
         by_stop = whole_cycle(self._cycle, np.eye(len(self._cycle.stops))[:, None])[:, 0]
-        return self._cycle, _parts(np.fft.rfft(by_stop)[:, self._orders] * (2 / points))
+        return self._cycle, parts(np.fft.rfft(by_stop)[:, self._orders] * (2 / points))
 
     def _at_samples(self, modes: Modes) -> Array:
         found = self.oscillation
@@ -124,14 +125,14 @@ class YoungCycleTarget(CycleTarget):
         self._window = first + (last - first) * (np.arange(count) + 0.5) / count
         before = np.arange(0, self._window[0] - self._start, half / 2)
         basis = self._basis(self._window, np.arange(1, self._orders[-1] + 1))
-        parts = np.linalg.pinv(basis)[1:].reshape(2, -1, count)[:, self._orders - 1]
-        fourier = np.pad(parts.reshape(-1, count).T, ((len(before), 0), (0, 0)))
+        solver = np.linalg.pinv(basis)[1:].reshape(2, -1, count)[:, self._orders - 1]
+        fourier = np.pad(solver.reshape(-1, count).T, ((len(before), 0), (0, 0)))
         stops = np.r_[before, self._window - self._start]
         return Run(self.flow, drive, stops, TOLERANCE, columns=1), fourier
 
     def _basis(self, time: Array, orders: np.ndarray) -> Array:
         turns = np.exp(-2j * np.pi / self._period * np.outer(time - self._origin, orders))
-        return np.c_[np.ones(len(time)), _parts(turns)]
+        return np.c_[np.ones(len(time)), parts(turns)]
 
     def _at_samples(self, modes: Modes) -> Array:
         stress = self.reported(modes, self.run)[0, -len(self._window) :]
@@ -176,7 +177,3 @@ def _last_odd(series: np.ndarray, errors: Array) -> int:
         sizes[::2] < np.minimum(floor, np.maximum(3 * errors[::2], RIPPLE * sizes[0])), [1, 1]
     ]
     return max(1, 2 * int(np.argmax(sunk[:-1] * sunk[1:])) - 1)
-
-
-def _parts(series: np.ndarray) -> Array:
-    return np.concatenate([series.real, series.imag], axis=-1)

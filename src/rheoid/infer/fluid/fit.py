@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rheoid.infer.fluid.space import Space
-from rheoid.infer.posterior import explore, sample
+from rheoid.infer.posterior import INTERVAL, explore, sample
 from rheoid.infer.problem import Problem
 from rheoid.infer.search import Peak, climb
 from rheoid.measurements import Array
-from rheoid.models import Fluid
-
-INTERVAL = (0.05, 0.95)
+from rheoid.models import Fluid, FluidModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +60,7 @@ class Search:
 
 def sample_fit(search: Search, seed: int, contending: bool) -> Fit:
     space, problem = search.space, search.problem
-    # Seeded by name, so that a model's result depends on neither its rivals nor the threads.
-    rng = np.random.default_rng([seed, zlib.crc32(space.model.name.encode())])
+    rng = random_for(space.model, seed)
     own = range(space.first_parameter, len(space.low))
     peaks = explore(problem, search.peaks, own if contending else ())
     posterior = sample(problem, peaks, rng, *((400, 6) if contending else (128, 3)))
@@ -77,12 +74,10 @@ def sample_fit(search: Search, seed: int, contending: bool) -> Fit:
         near = posterior.points[abs(posterior.points - median)[:, outside].sum(1).argmin()]
         refitted = climb(problem, np.array([point, near]), (low, high), iterations=15)
         point = refitted[0].point if refitted else near
-    best, draws = (space.fluid(slowest_first(space, p)) for p in (point, posterior.points))
+    best, draws = space.ordered_fluid(point), space.ordered_fluid(posterior.points)
     return Fit(best, draws, draws, posterior.log_evidence)
 
 
-def slowest_first(space: Space, points: Array) -> Array:
-    n = space.modes
-    order = np.argsort(-points[..., n : 2 * n], axis=-1)
-    modes = np.take_along_axis(points, np.concatenate([order, order + n], -1), -1)
-    return np.concatenate([modes, points[..., 2 * n :]], -1)
+def random_for(model: FluidModel, seed: int) -> np.random.Generator:
+    """Seeded by name, so that a model's result depends on neither its rivals nor the threads."""
+    return np.random.default_rng([seed, zlib.crc32(model.name.encode())])

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from rheoid.infer.design import narrowing, separated
 from rheoid.infer.fluid.fit import Fit
 from rheoid.infer.fluid.plans import Noise, Plan
-from rheoid.infer.fluid.target import Target, is_exact
-from rheoid.infer.likelihood import Likelihood
+from rheoid.infer.fluid.target import Target, is_exact, likelihood_of, residuals
 from rheoid.infer.ranking import AS_GOOD, NEGLIGIBLE
 from rheoid.measurements import Array, Geometry
 from rheoid.simulate import Gap
@@ -70,8 +69,7 @@ class Forecast:
         self._best = best = Modes(fits[0].best)
         self._crowds = {n: [Modes(fit.draws.take(n)) for fit in fits] for n in (FEW, MANY)}
         self._noise, self._exact = Noise.of(targets), is_exact(targets, best)
-        residuals = np.concatenate([each.predict(best)[0] - each.observed for each in targets])
-        self._sizes = Likelihood([each.shape for each in targets]).next_size(residuals)
+        self._sizes = likelihood_of(targets).next_size(residuals(targets, best)[0])
         sheared = [each for each in targets if each.nonlinear and each.flow == "shear"]
         self._geometry = (sheared or targets)[0].measurement.geometry
         if fits[1:] and not self._exact:

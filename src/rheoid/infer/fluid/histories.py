@@ -5,18 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.infer.fluid.target import (
-    FINEST,
-    SHOWN,
-    TOLERANCE,
-    Comparison,
-    Target,
-    bin_means,
-    nrmse,
-    scatter,
-    smooth,
-    thinned,
-)
+from rheoid.infer.fluid.target import FINEST, SHOWN, TOLERANCE, Comparison, Target
+from rheoid.infer.series import bin_means, nrmse, scatter, smooth, thinned
 from rheoid.measurements import Array, Startup, Waveform
 from rheoid.signals import Oscillation
 from rheoid.simulate.fluid.drive import Drive

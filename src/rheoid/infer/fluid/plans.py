@@ -9,7 +9,8 @@ import numpy as np
 from rheoid.infer.fluid.curves import FlowCurveTarget
 from rheoid.infer.fluid.cycles import CycleTarget
 from rheoid.infer.fluid.histories import startup_target
-from rheoid.infer.fluid.target import TOLERANCE, Target, scatter
+from rheoid.infer.fluid.target import TOLERANCE, Target
+from rheoid.infer.series import scatter
 from rheoid.measurements import Array, FlowCurve, Geometry, Startup, Waveform
 from rheoid.signals import Harmonics, Oscillation
 from rheoid.simulate.fluid.drive import Drive

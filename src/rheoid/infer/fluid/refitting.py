@@ -1,7 +1,6 @@
 """One model fitted again, with the gap resolved in the tests where it bands."""
 
 import time
-import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -9,12 +8,11 @@ from typing import TypeAlias
 import numpy as np
 
 from rheoid.infer.fluid.banded_starts import gentle_starts, unstable_starts
-from rheoid.infer.fluid.fit import Fit, Search, slowest_first
+from rheoid.infer.fluid.fit import Fit, Search, random_for
 from rheoid.infer.fluid.fitting import OUT_OF_REACH
 from rheoid.infer.fluid.space import Reach, Space
 from rheoid.infer.fluid.spectrum import Spectrum
-from rheoid.infer.fluid.target import Target
-from rheoid.infer.likelihood import Likelihood
+from rheoid.infer.fluid.target import Target, likelihood_of, residuals
 from rheoid.infer.posterior import Posterior, sample
 from rheoid.infer.problem import Problem
 from rheoid.infer.search import DAMPINGS, Peak, climb
@@ -52,7 +50,7 @@ class Refitter:
     ) -> None:
         self.targets, self.gap, self._spectrum, self._seed = targets, gap, spectrum, seed
         self._reach = Reach.of(targets)
-        self._likelihood = Likelihood([target.shape for target in targets])
+        self._likelihood = likelihood_of(targets)
         self._banded: dict[Fluid, frozenset[int]] = {}
         self.cut_short = False
 
@@ -65,9 +63,7 @@ class Refitter:
 
     def height(self, refit: Refit) -> float:
         """The log likelihood of a fit's best fluid."""
-        modes = Modes(refit.fit.best)
-        residuals = np.hstack([each.predict(modes) - each.observed for each in refit.targets])
-        return float(self._likelihood(residuals)[0])
+        return float(self._likelihood(residuals(refit.targets, Modes(refit.fit.best)))[0])
 
     def refit(
         self, fit: Fit, leader: Refit, tests: frozenset[int], to_beat: float, deadlines: Deadlines
@@ -91,12 +87,12 @@ class Refitter:
         A uniform fit to banded data can gain false modes, so these starts have the sweep's.
         """
         best, scouted = fit.best, suspects[:SCOUTED]
-        spectrum = self._spectrum or _spectrum_of(best)
+        spectrum = self._spectrum or Spectrum.of(best)
         space = Space(best.model, len(spectrum.times), self._reach)
         suspected = [self.targets[i] for i in scouted]
         gentle = gentle_starts(space, self.targets, spectrum)
         if len(gentle) and not self._spectrum:
-            spectrum = _spectrum_of(space.fluid(gentle[0]))
+            spectrum = Spectrum.of(space.fluid(gentle[0]))
         starts = np.r_[gentle, unstable_starts(space, suspected, spectrum)]
         if not len(starts):
             return None
@@ -190,36 +186,24 @@ class Refitter:
     def _finished(self, old: Fit, search: Search, resolved: frozenset[int]) -> Refit | None:
         """Sample cheaply, and move the old evidence by what the same sampler finds has changed."""
         space, peak = search.space, search.peaks[0]
-        rng = np.random.default_rng([self._seed, zlib.crc32(space.model.name.encode())])
+        rng = random_for(space.model, self._seed)
 
         def sampled(problem: Problem, top: Peak) -> Posterior:
-            return sample(problem, [(top, problem.high - problem.low)], rng, 400, 6)
+            widths = problem.high - problem.low
+            return sample(problem.linearised(top.point), [(top, widths)], rng, 400, 6)
 
-        new = sampled(_linearised(search.problem, peak.point), peak)
+        new = sampled(search.problem, peak)
         was = Space(space.model, len(old.best.moduli), self._reach)
         uniform = was.problem(self.targets, self._likelihood)
         tops = climb(uniform, was.point(old.best)[None], iterations=5)
         if not tops:
             return None
-        before = sampled(_linearised(uniform, tops[0].point), tops[0])
+        before = sampled(uniform, tops[0])
         evidence = old.log_evidence + new.log_evidence - before.log_evidence
         if not np.isfinite(evidence):
             return None
-        best, draws = (space.fluid(slowest_first(space, p)) for p in (peak.point, new.points))
+        best, draws = space.ordered_fluid(peak.point), space.ordered_fluid(new.points)
         return Refit(Fit(best, draws, draws, evidence), self._with_gap(resolved), resolved)
 
     def _with_gap(self, tests: Collection[int]) -> list[Target]:
         return [t.across(self.gap) if i in tests else t for i, t in enumerate(self.targets)]
-
-
-def _spectrum_of(fluid: Fluid) -> Spectrum:
-    return Spectrum(fluid.moduli, fluid.relaxation_times, float(fluid.solvent_viscosity))
-
-
-def _linearised(problem: Problem, point: Array) -> Problem:
-    """Laplace's approximation, but keeping the prior's walls and the unknown size of the error."""
-    nudge = problem.nudge(point)
-    nudge = np.where(point + nudge > problem.high, -nudge, nudge)
-    values = problem.residuals(point + np.eye(len(point) + 1, len(point), -1) * nudge)
-    slopes = np.nan_to_num((values[1:] - values[0]) / nudge[:, None])
-    return replace(problem, residuals=lambda points: values[0] + (points - point) @ slopes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rheoid.infer.fluid.target import Target
+from rheoid.infer.fluid.target import Target, residuals
 from rheoid.infer.likelihood import Likelihood
 from rheoid.infer.problem import Problem
 from rheoid.measurements import Array
@@ -94,16 +94,22 @@ class Space:
         moduli, times = np.exp(points[..., :n]), np.exp(points[..., n : 2 * n])
         return Fluid(self.model, moduli, times, solvent, parameters)
 
+    def ordered_fluid(self, points: Array) -> Fluid:
+        """The same, with its modes from slowest to fastest."""
+        n = self.modes
+        order = np.argsort(-points[..., n : 2 * n], axis=-1)
+        modes = np.take_along_axis(points, np.concatenate([order, order + n], -1), -1)
+        return self.fluid(np.concatenate([modes, points[..., 2 * n :]], -1))
+
     def problem(self, targets: Sequence[Target], likelihood: Likelihood) -> Problem:
         widths = self.high - self.low
 
-        def residuals(points: Array) -> Array:
-            modes = Modes(self.fluid(points))
-            return np.hstack([target.predict(modes) - target.observed for target in targets])
+        def misses(points: Array) -> Array:
+            return residuals(targets, Modes(self.fluid(points)))
 
         def nudge(points: Array) -> Array:
             # In a strong flow, a parameter such as slip acts over decades just above zero.
             return np.where(self.linear, 1e-3 * (points - self.low + 0.03 * widths), 1e-3)
 
         scale = np.where(self.linear, widths / 4, 1.0)
-        return Problem(self.low, self.high, scale, nudge, residuals, likelihood)
+        return Problem(self.low, self.high, scale, nudge, misses, likelihood)

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares, nnls
 
+from rheoid.infer.series import parts
 from rheoid.measurements import Array
+from rheoid.models import Fluid
 from rheoid.simulate.linear import complex_modulus, maxwell
 
 MAX_MODES = 16
@@ -20,9 +22,13 @@ class Spectrum:
     times: Array
     solvent: float
 
+    @classmethod
+    def of(cls, fluid: Fluid) -> "Spectrum":
+        return cls(fluid.moduli, fluid.relaxation_times, float(fluid.solvent_viscosity))
+
     def __call__(self, frequency: Array) -> Array:
         """G', then G''."""
-        return _stacked(complex_modulus(self.moduli, self.times, np.array(self.solvent), frequency))
+        return parts(complex_modulus(self.moduli, self.times, np.array(self.solvent), frequency))
 
 
 def unspoilt(frequency: Array, moduli: Array) -> NDArray[np.bool_]:
@@ -80,13 +86,9 @@ def _grid(frequency: Array, per_decade: int) -> Array:
     return np.geomspace(*ends, int(per_decade * np.log10(ends[1] / ends[0])) + 1)
 
 
-def _stacked(modulus: np.ndarray) -> Array:
-    return np.concatenate([modulus.real, modulus.imag], axis=-1)
-
-
 def _solve(times: Array, frequency: Array, moduli: Array, noise: Array) -> tuple[Spectrum, Array]:
     """The best non-negative moduli and solvent at these times, and the scaled residuals."""
-    basis = _stacked(np.vstack([maxwell(times, frequency), 1j * frequency])).T / noise[:, None]
+    basis = parts(np.vstack([maxwell(times, frequency), 1j * frequency])).T / noise[:, None]
     norms = np.linalg.norm(basis, axis=0)
     amounts = nnls(basis / norms, moduli / noise, maxiter=100 * len(norms))[0] / norms
     return Spectrum(amounts[:-1], times, amounts[-1]), basis @ amounts - moduli / noise

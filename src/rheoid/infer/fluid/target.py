@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from rheoid.infer.likelihood import Likelihood
 from rheoid.measurements import Array, Measurement
 from rheoid.models import Fluid
 from rheoid.signals import Oscillation
@@ -80,6 +81,15 @@ class Target(ABC):
     def sheared(self) -> bool:
         return self.nonlinear and self.flow == "shear"
 
+    @property
+    def peak_rate(self) -> float:
+        return float(abs(self.shown["shear_rate"]).max())
+
+    @property
+    def rim(self) -> float:
+        """The greatest strain that is simulated, over the one that the instrument reports."""
+        return float(radial_rule(self.measurement.geometry)[0].max())
+
     def across(self, gap: Gap) -> Self:
         """The same test, simulated with the gap resolved."""
         resolved = copy(self)
@@ -94,7 +104,7 @@ class Target(ABC):
         if found := self.oscillation:
             deborah = found.angular_frequency * time
             return bool(found.strain_amplitude * deborah / np.hypot(1, deborah) > GENTLE)
-        return bool(abs(self.shown["shear_rate"]).max() * time > GENTLE)
+        return self.peak_rate * time > GENTLE
 
     def bands(self, fluid: Fluid, gap: Gap) -> bool:
         """Whether one fluid would band in this test, where the strain is greatest."""
@@ -102,8 +112,7 @@ class Target(ABC):
 
     def departure(self, fluid: Fluid, gap: Gap) -> Array:
         """How far each fluid of a batch is from uniform shear: zero if it does not band."""
-        rim = radial_rule(self.measurement.geometry)[0].max()
-        return banding(Modes(fluid), self.run, gap, rim)
+        return banding(Modes(fluid), self.run, gap, self.rim)
 
     def oscillates(self, found: Oscillation, cycles: float) -> None:
         self.oscillation, self.cycles = found, cycles
@@ -149,31 +158,10 @@ def is_exact(targets: Sequence[Target], modes: Modes) -> bool:
     return bool(np.median(squares) < 3)
 
 
-def nrmse(model: Array, data: Array) -> float:
-    return float(np.linalg.norm(model - data) / np.linalg.norm(data))
+def residuals(targets: Sequence[Target], modes: Modes) -> Array:
+    """Each fluid's misses in all the tests, as a row in units of the noise."""
+    return np.hstack([target.predict(modes) - target.observed for target in targets])
 
 
-def smooth(positions: Array, length: float) -> Array:
-    """The correlation of errors that change over this length."""
-    return np.exp(-0.5 * (np.subtract.outer(positions, positions) / length) ** 2)
-
-
-def scatter(x: Array, y: Array) -> float:
-    """The noise in y, from how each point misses the cubic through its four neighbours."""
-    if len(x) < 7:
-        return 0.0
-    xs, ys = (np.lib.stride_tricks.sliding_window_view(each, 5) for each in (x, y))
-    gaps = (xs[:, :, None] - xs[:, None, :]) / (xs[:, -1] - xs[:, 0])[:, None, None] + np.eye(5)
-    weights = 1 / gaps.prod(-1)
-    misses = abs((weights * ys).sum(1)) / np.linalg.norm(weights, axis=1)
-    return float(np.sqrt(np.mean(np.minimum(misses, 5 * np.median(misses)) ** 2)))
-
-
-def thinned(count: int, most: int) -> np.ndarray:
-    """At most `most` evenly spread rows."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
-
-
-def bin_means(values: Array, edges: np.ndarray) -> Array:
-    """The mean of the rows from each edge to the next."""
-    return np.add.reduceat(values, edges[:-1]) / np.diff(edges)
+def likelihood_of(targets: Sequence[Target]) -> Likelihood:
+    return Likelihood([target.shape for target in targets])

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from rheoid.infer.series import parts, smooth
 from rheoid.measurements import Array, FrequencySweep
 from rheoid.models.glass import Glass
 from rheoid.signals.maps.channels import Channels
@@ -32,26 +33,26 @@ class Block:
 
     def __init__(self, values: np.ndarray, errors: np.ndarray, sizes: Array, at: Array) -> None:
         """`sizes` are what a model's error is relative to, and `at` the values' frequencies."""
-        self._values, whole = _parts(values), np.tile(sizes, 2)
+        self._values, whole = parts(values), np.tile(sizes, 2)
         self._sizes = np.hypot(np.minimum(abs(self._values), whole), PHASE * whole)
-        self._errors = np.hypot(_parts(errors), FINEST * np.minimum(abs(self._values), whole))
+        self._errors = np.hypot(parts(errors), FINEST * np.minimum(abs(self._values), whole))
         self._knee = LINEAR_BELOW * self._errors
         self._gain = np.hypot(self._knee, self._values) / self._errors
         self._observed = np.arcsinh(self._values / self._knee)
         # Half of a model's error is smooth in frequency, and so does not average away.
-        near = np.exp(-0.5 * np.subtract.outer(np.log(at), np.log(at)) ** 2)
+        near = smooth(np.log(at), 1.0)
         relative = self._sizes / self._errors
         error = np.kron(np.eye(2), near + np.eye(len(at))) / 2 * np.outer(relative, relative)
         shape, self._directions = np.linalg.eigh(error)
         self.shape = np.maximum(shape, 0)
 
     def residuals(self, model: np.ndarray) -> Array:
-        apart = np.arcsinh(_parts(model) / self._knee) - self._observed
+        apart = np.arcsinh(parts(model) / self._knee) - self._observed
         return (apart * self._gain) @ self._directions
 
     def misfit(self, model: np.ndarray) -> float:
         """The relative error beyond three standard errors, among values that can show one."""
-        beyond = np.maximum(abs(_parts(model) - self._values) - 3 * self._errors, 0)
+        beyond = np.maximum(abs(parts(model) - self._values) - 3 * self._errors, 0)
         whole = np.tile(np.hypot(*self._sizes.reshape(2, -1)), 2)
         weights = 1 / np.hypot(whole, 5 * self._errors) ** 2
         return float(np.sqrt(2 * (beyond**2 @ weights) / max(whole**2 @ weights, 2)))
@@ -127,7 +128,3 @@ class MapsTarget:
             third = -third * members.prod(-1) * linear[:, self._sums]
         own, folded = np.split(third, [len(self._harmonics) - 3], axis=1)
         return [linear[:, :3] + folded @ self._folding, own][: len(self.blocks)]
-
-
-def _parts(values: np.ndarray) -> Array:
-    return np.concatenate([values.real, values.imag], axis=-1)

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rheoid.errors import InputError
+from rheoid.infer.posterior import INTERVAL
 from rheoid.models import FluidModel
 from rheoid.results import Estimate, Identification
 from rheoid.results.batch import Summary
@@ -64,7 +65,7 @@ def _summary(result: Identification, models: Sequence[FluidModel]) -> Summary:
     fluid = best.fluid(*models)
 
     def derived(name: str) -> Estimate:
-        low, high = np.quantile(best.draws[name], [0.05, 0.95])
+        low, high = np.quantile(best.draws[name], INTERVAL)
         value = float(getattr(fluid, name))
         return Estimate(value=value, low=low, high=high, identified=bool(high < 3 * low))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rheoid.errors import InputError
+from rheoid.infer.series import parts
 from rheoid.measurements import FrequencySweep, Measurement
 from rheoid.results.estimator import Linear, Protocol
 from rheoid.workflows.inputs import at_temperature, file_names
@@ -53,7 +54,7 @@ def fit_linear(sweep: FrequencySweep, protocol: Protocol) -> tuple[Linear, float
 def _fit(frequency: np.ndarray, modulus: np.ndarray, protocol: Protocol) -> tuple[float, ...]:
     """Scan the time, ever more finely. At each, the two viscosities are a linear fit."""
     shares, ratios = np.transpose(protocol.spectrum)
-    data = np.r_[modulus.real, modulus.imag]
+    data = parts(modulus)
     scale = np.hypot(data, 0.1 * np.tile(abs(modulus), 2))
     solvent = np.r_[0 * frequency, frequency] / scale
     ends = 0.01 / frequency.max(), 100 / frequency.min()
@@ -61,9 +62,7 @@ def _fit(frequency: np.ndarray, modulus: np.ndarray, protocol: Protocol) -> tupl
         times = np.geomspace(*ends, 41)
         modes = 1 / (1 + 1j * np.multiply.outer(np.outer(times, frequency), ratios))
         polymer = 1j * frequency * (modes @ shares)
-        basis = np.stack(
-            np.broadcast_arrays(np.c_[polymer.real, polymer.imag] / scale, solvent), -1
-        )
+        basis = np.stack(np.broadcast_arrays(parts(polymer) / scale, solvent), -1)
         amounts = np.linalg.pinv(basis) @ (data / scale)
         alone = basis[..., 0] @ (data / scale) / (basis[..., 0] ** 2).sum(1)
         amounts = np.where((amounts < 0).any(1, keepdims=True), np.c_[alone, 0 * alone], amounts)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rheoid.infer.estimators.atlas import Atlas, Mixture
 from rheoid.infer.estimators.forest import Forest
+from rheoid.infer.posterior import INTERVAL
 from rheoid.measurements import Array
 from rheoid.results.estimator import Estimator
 from rheoid.workflows.estimation.features import FINEST, Observation, reaches
@@ -54,7 +55,7 @@ def _infer(atlas: Atlas, estimator: Estimator, seen: Observation) -> Reply:
 
 def _vote(forest: Forest, estimator: Estimator, seen: Observation) -> Reply:
     votes = forest.votes(seen.coefficients[:, : estimator.protocol.order + 1].reshape(1, -1))[0]
-    (low, high), mean = np.quantile(votes, [0.05, 0.95], axis=1), votes.mean(1)
+    (low, high), mean = np.quantile(votes, INTERVAL, axis=1), votes.mean(1)
     values = np.array([np.minimum(low, mean), mean, np.maximum(high, mean)])
     return Reply(estimator.ranges.coordinates(values), values, spreads=votes.std(1))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rheoid.infer.estimators.ranges import Ranges, r_squared
+from rheoid.infer.posterior import INTERVAL
 from rheoid.measurements import Array
 from rheoid.models import FluidModel
 from rheoid.results.estimator import Estimator, Protocol, Score
@@ -52,7 +53,7 @@ def calibrated_levels(
         assert posterior
         pairs = zip(point, posterior.marginals(len(point)), strict=True)
         ranks.append([np.interp(value, *marginal) for value, marginal in pairs])
-    low, high = np.quantile(ranks, [0.05, 0.95], axis=0)
+    low, high = np.quantile(ranks, INTERVAL, axis=0)
     return list(zip(low.clip(0.005, 0.1), high.clip(0.9, 0.995), strict=True))
 
 

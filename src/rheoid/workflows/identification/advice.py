@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rheoid.infer.fluid.candidates import CYCLES
 from rheoid.infer.fluid.forecast import Gain
 from rheoid.infer.fluid.plans import RATES
+from rheoid.infer.rounding import rounded
 from rheoid.results import Limits
 from rheoid.workflows.identification.limits import SUPPOSED_RATE, fixture_rate
 
@@ -85,4 +86,4 @@ def _gain(gain: Gain, title: str) -> str:
 
 
 def _rough(value: float) -> str:
-    return f"{float(f'{value:.2g}'):.10g}"
+    return f"{rounded(value, 2):.10g}"

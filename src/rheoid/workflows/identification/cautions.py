@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rheoid.infer.fluid import INTERVAL, Fitted, Target
+from rheoid.infer.fluid import Fitted, Target
 from rheoid.infer.fluid.cycles import CycleTarget
+from rheoid.infer.posterior import INTERVAL
+from rheoid.infer.rounding import rounded
 from rheoid.measurements import Note
 from rheoid.results import Ranked, Verdict
 from rheoid.signals import is_stepped
@@ -66,9 +68,9 @@ def _settling_warnings(fitted: Fitted) -> Iterator[Note]:
 def _label(target: Target) -> str:
     if not (found := target.oscillation):
         return target.measurement.name
-    amplitude = f"{100 * float(f'{found.strain_amplitude:.2g}'):g}%"
+    amplitude = f"{100 * rounded(found.strain_amplitude, 2):g}%"
     if found.control == "stress":
-        amplitude = f"{float(f'{found.stress_amplitude:.2g}'):g} Pa"
+        amplitude = f"{rounded(found.stress_amplitude, 2):g} Pa"
     return f"{target.measurement.name} ({found.angular_frequency:.3g} rad/s, {amplitude})"
 
 

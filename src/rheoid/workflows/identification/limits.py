@@ -8,6 +8,7 @@ from rheoid.errors import InputError
 from rheoid.infer.fluid import Target
 from rheoid.infer.fluid.candidates import flow_curves, startups, waveforms
 from rheoid.infer.fluid.plans import Flow, Plan
+from rheoid.infer.rounding import rounded
 from rheoid.results import Limits
 from rheoid.workflows.identification.agreement import Agreement, rate_range
 
@@ -36,7 +37,7 @@ def limits_for(stated: Mapping[str, float], agreement: Agreement) -> Limits:
 
     def widen(name: str, value: float) -> None:
         further = min if name.startswith("min") else max
-        limits[name] = further(limits[name] or 0, float(f"{value:.2g}"))
+        limits[name] = further(limits[name] or 0, rounded(value, 2))
 
     for target in _trusted(agreement):
         shear = target.flow == "shear"

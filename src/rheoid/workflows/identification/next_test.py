@@ -7,6 +7,7 @@ import numpy as np
 from rheoid.infer.fluid import Fit
 from rheoid.infer.fluid.forecast import Forecast, Gain
 from rheoid.infer.fluid.plans import Flow
+from rheoid.infer.rounding import rounded
 from rheoid.models import Parameter
 from rheoid.results import Estimate, NextTest, Proposal, Ranked
 from rheoid.simulate import Gap
@@ -85,9 +86,9 @@ def _stored(gain: Gain | None) -> Proposal | None:
     return Proposal(
         kind=plan.kind,
         flow=plan.flow,
-        rate=float(f"{plan.rate:.9g}"),
+        rate=rounded(plan.rate, 9),
         strain=None if plan.kind == "flow_curve" else plan.strain,
-        angular_frequency=float(f"{plan.frequency:.9g}") if plan.kind == "waveform" else None,
+        angular_frequency=rounded(plan.frequency, 9) if plan.kind == "waveform" else None,
         duration=plan.duration,
         stress=gain.stress,
         separation=gain.separation,

@@ -8,7 +8,6 @@ import numpy as np
 from rheoid.infer.fluid import Target
 from rheoid.models import Fluid
 from rheoid.results.banding import Profile
-from rheoid.simulate.fluid.geometry import radial_rule
 from rheoid.simulate.gap import Gap, velocities
 
 MOST = 6  # tests
@@ -37,8 +36,7 @@ def _profile(fluid: Fluid, target: Target, index: int, gap: Gap) -> Profile | No
         time = np.linspace(0, end, TIMES + 1)[1:]
     direct = time[: TIMES // 2] if run.mirror == -1 else time
     stops = np.union1d(direct, run.stops[[0, -1]])
-    rim = radial_rule(target.measurement.geometry)[0].max()
-    position, velocity = velocities(fluid, replace(run, stops=stops), gap, rim)
+    position, velocity = velocities(fluid, replace(run, stops=stops), gap, target.rim)
     velocity = velocity[np.searchsorted(stops, direct)]
     if not np.isfinite(velocity).all():
         return None

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rheoid.infer.fluid import INTERVAL, Fit, Target
+from rheoid.infer.fluid import Fit, Target
+from rheoid.infer.posterior import INTERVAL
+from rheoid.infer.rounding import rounded
 from rheoid.measurements import Array
 from rheoid.models import Parameter
 from rheoid.models.text import equation_lines
@@ -85,7 +87,7 @@ def describe_fit(
 def _listed(columns: Mapping[str, Array]) -> dict[str, list[float]]:
     """Six figures are plenty to plot, and keep the file small. Time needs all of its own."""
     return {
-        name: values.tolist() if name == "time" else [float(f"{x:.6g}") for x in values.tolist()]
+        name: values.tolist() if name == "time" else [rounded(x, 6) for x in values.tolist()]
         for name, values in columns.items()
     }
 

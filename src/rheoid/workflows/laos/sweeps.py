@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import isclose
 
+from rheoid.infer.rounding import rounded
 from rheoid.measurements import ZERO_CELSIUS
 from rheoid.results.laos import MEASURES, Analysis, Measure, Sweep
 from rheoid.signals.waveform.harmonics import SIGNIFICANCE
@@ -34,7 +35,7 @@ def find_sweeps(analyses: Sequence[Analysis], files: Sequence[str]) -> list[Swee
                 break
         else:
             groups.append((origin, [index]))
-    groups.sort(key=lambda group: _rounded(analyses[group[1][0]].angular_frequency))
+    groups.sort(key=lambda group: rounded(analyses[group[1][0]].angular_frequency, 3))
     several_files = len({origin for origin, _ in groups}) > 1
     temperatures = [each.temperature for each in analyses if each.temperature] or [0]
     several_temperatures = max(temperatures) - min(temperatures) > SAME_TEMPERATURE
@@ -42,7 +43,7 @@ def find_sweeps(analyses: Sequence[Analysis], files: Sequence[str]) -> list[Swee
     for origin, members in groups:
         members.sort(key=lambda i: analyses[i].amplitude)
         first = analyses[members[0]]
-        name = f"{_rounded(first.angular_frequency):g} rad/s"
+        name = f"{rounded(first.angular_frequency, 3):g} rad/s"
         if several_temperatures and first.temperature:
             name += f", {first.temperature - ZERO_CELSIUS:.3g} °C"
         name += ", stress control" * (first.control == "stress")
@@ -128,8 +129,4 @@ def _trends(analysis: Analysis) -> str:
 
 def _at(analysis: Analysis) -> str:
     scale, unit = (100, "% strain") if analysis.control == "strain" else (1, " Pa")
-    return f"{_rounded(scale * analysis.amplitude):g}{unit}"
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}")
+    return f"{rounded(scale * analysis.amplitude, 3):g}{unit}"

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rheoid.infer.glass.fitting import X
+from rheoid.infer.posterior import INTERVAL
 from rheoid.infer.trend import HORIZON, crossing_times
 from rheoid.results.monitoring import Forecast, Point, Series
 
@@ -27,9 +28,9 @@ def forecast(points: Sequence[Point], seed: int) -> Forecast | None:
     times = np.array([each.time + each.lag for each in sound])
     quantiles = np.array([each.quantiles for each in sound])
     draws, falls = crossing_times(times, quantiles, GEL, X[1] - X[0], np.random.default_rng(seed))
-    low, value, high = (
+    low, high, value = (
         time if np.isfinite(time) else None
-        for time in np.quantile(draws, [0.05, 0.5, 0.95], method="nearest").tolist()
+        for time in np.quantile(draws, [*INTERVAL, 0.5], method="nearest").tolist()
     )
     within = float(np.mean(draws < np.inf))
     horizon = times[-1] + HORIZON * np.ptp(times)

@@ -8,6 +8,7 @@ import numpy as np
 
 from rheoid.infer.glass.fitting import C, D, GlassFit, X, fit_glass
 from rheoid.infer.glass.targets import Inertia, MapsTarget, SweepTarget, Target
+from rheoid.infer.posterior import INTERVAL
 from rheoid.measurements import Array, Note
 from rheoid.results import Estimate
 from rheoid.results.monitoring import GelCheck, Point, Record, Regime
@@ -121,7 +122,7 @@ def _misfits(records: list[Record], fit: GlassFit) -> Iterator[Note]:
 def _estimate(
     draws: Array, ends: tuple[float, float], closed: tuple[bool, bool], log: bool = False
 ) -> Estimate:
-    low, value, high = np.quantile(draws, [0.05, 0.5, 0.95]).tolist()
+    low, high, value = np.quantile(draws, [*INTERVAL, 0.5]).tolist()
     return Estimate.within(ends, log, closed, low=low, value=value, high=high)
 
 

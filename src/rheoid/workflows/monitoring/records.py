@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rheoid.errors import InputError
+from rheoid.infer.series import thinned
 from rheoid.measurements import FrequencySweep, Measurement, Note, Waveform
 from rheoid.results.monitoring import Pairs, Record, Sweep, ThreeTone
 from rheoid.signals.inertia import inertia_from
@@ -99,7 +100,7 @@ def _sweep(test: FrequencySweep, notes: list[Note]) -> Sweep:
         )
     if lost := len(test.loss_modulus) - len(rows):
         notes.append(Note("left_out", f"{test.name}: {lost} points with no G'' are left out."))
-    rows = rows[np.unique(np.linspace(0, len(rows) - 1, MOST_FREQUENCIES).round().astype(int))]
+    rows = rows[thinned(len(rows), MOST_FREQUENCIES)]
     moduli = test.storage_modulus[rows] + 1j * test.loss_modulus[rows]
     return Sweep(angular_frequency=test.angular_frequency[rows].tolist(), moduli=pairs(moduli))
 

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rheoid.infer.rounding import rounded
 from rheoid.results.reproduction import Cell, Series
 
 
@@ -31,5 +32,5 @@ def series(
     bars: list[tuple[float, float]] | None = None,
 ) -> Series:
     """Five figures are more than a plot shows, and keep the result small."""
-    across, up = ([float(f"{value:.5g}") for value in np.ravel(each)] for each in (x, y))
+    across, up = ([rounded(value, 5) for value in np.ravel(each)] for each in (x, y))
     return Series(name=name, x=across, y=up, style=style, group=group, bars=bars)

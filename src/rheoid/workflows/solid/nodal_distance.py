@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rheoid.errors import InputError
+from rheoid.infer.series import resampled
 from rheoid.measurements import Array
 from rheoid.results.blow import Blow
 from rheoid.signals.wall.outline import distance
@@ -49,5 +50,5 @@ def nodal_distance(
     element = gaps.argmin(1)
     share = shares[np.arange(len(element)), element, None]
     paired = (1 - share) * nodes[:, element] + share * nodes[:, element + 1]
-    paired = np.apply_along_axis(lambda v: np.interp(time[reached], known, v), 0, paired)
+    paired = resampled(paired, known, time[reached])
     return NodalDistance(time[reached], distance(paired, points[reached]))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rheoid.errors import InputError
+from rheoid.infer.series import thinned
 from rheoid.infer.solid.curves import Curves, measured
 from rheoid.measurements import Array, Note, Stretch
 from rheoid.models.solids.catalogue import LAWS
@@ -162,8 +163,7 @@ def _cautions(best: RankedLaw, tests: Sequence[Stretch], coverage: Coverage) -> 
 
 
 def _shown(test: Stretch) -> np.ndarray:
-    rows = np.linspace(0, len(test.time) - 1, SHOWN).round().astype(int)
-    return np.unique(np.append(rows, test.stretch_1.argmax()))
+    return np.union1d(thinned(len(test.time), SHOWN), test.stretch_1.argmax())
 
 
 def _rows(test: Stretch, stress: Array) -> Rows:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rheoid.infer.estimators.forest_training import importance
+from rheoid.infer.posterior import INTERVAL
 from rheoid.measurements import Array
 from rheoid.results.reproduction import Axis, Figure, Plot, Section, Table
 from rheoid.workflows.reproduction.laos.printed import NAMES
@@ -41,7 +42,7 @@ def section(models: Sequence[Sequence[Trial]]) -> Section:
 
 def _spread(trial: Trial) -> list[Array]:
     votes, truth = trial.forests[-1].votes(trial.features[trial.held]), trial.values[trial.held]
-    low, high = np.quantile(votes, [0.05, 0.95], axis=-1)
+    low, high = np.quantile(votes, INTERVAL, axis=-1)
     return [
         np.sqrt(np.mean((votes.mean(-1) - truth) ** 2, axis=0)),
         np.sqrt(votes.var(-1).mean(0)),

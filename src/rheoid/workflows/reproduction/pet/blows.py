@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rheoid.infer.series import resampled
 from rheoid.infer.solid.curves import Curves
 from rheoid.measurements import ZERO_CELSIUS, Array, Source, Stretch
 from rheoid.models.solids.buckley import PET
@@ -49,11 +50,6 @@ HELD_OUT = Blow(2, 110), Blow(2, 115)
 
 def blown(solid: Solid, blow: Blow, quick: bool) -> History:
     return inflate(solid, blow.process(quick))
-
-
-def resampled(values: Array, known: Array, wanted: Array) -> Array:
-    """Linear interpolation along the first axis."""
-    return np.apply_along_axis(lambda each: np.interp(wanted, known, each), 0, values)
 
 
 def seen(nodes: Array) -> Array:

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from rheoid.infer.series import resampled
 from rheoid.measurements import Array
 from rheoid.results.reproduction import Axis, Cell, Figure, Plot, Section, Table
 from rheoid.signals.wall.outline import distance
 from rheoid.simulate.blow.inflating import History
 from rheoid.workflows.reproduction.parts import cells, series
 from rheoid.workflows.reproduction.pet import printed
-from rheoid.workflows.reproduction.pet.blows import HELD_OUT, Blow, resampled, seen
+from rheoid.workflows.reproduction.pet.blows import HELD_OUT, Blow, seen
 from rheoid.workflows.reproduction.pet.curves import Trials
 
 SHOWN = 0.24 / 0.79, 0.54 / 0.79, 1  # of the time compared, as in Figure 24

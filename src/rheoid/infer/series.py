@@ -1,0 +1,45 @@
+"""Small operations on a series of values, which every kind of fit needs."""
+
+import numpy as np
+
+from rheoid.measurements import Array
+
+
+def parts(series: np.ndarray) -> Array:
+    """The real parts, then the imaginary ones."""
+    return np.concatenate([series.real, series.imag], axis=-1)
+
+
+def nrmse(model: Array, data: Array) -> float:
+    return float(np.linalg.norm(model - data) / np.linalg.norm(data))
+
+
+def smooth(positions: Array, length: float) -> Array:
+    """The correlation of errors that change over this length."""
+    return np.exp(-0.5 * (np.subtract.outer(positions, positions) / length) ** 2)
+
+
+def scatter(x: Array, y: Array) -> float:
+    """The noise in y, from how each point misses the cubic through its four neighbours."""
+    if len(x) < 7:
+        return 0.0
+    xs, ys = (np.lib.stride_tricks.sliding_window_view(each, 5) for each in (x, y))
+    gaps = (xs[:, :, None] - xs[:, None, :]) / (xs[:, -1] - xs[:, 0])[:, None, None] + np.eye(5)
+    weights = 1 / gaps.prod(-1)
+    misses = abs((weights * ys).sum(1)) / np.linalg.norm(weights, axis=1)
+    return float(np.sqrt(np.mean(np.minimum(misses, 5 * np.median(misses)) ** 2)))
+
+
+def thinned(count: int, most: int) -> np.ndarray:
+    """At most `most` evenly spread rows."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def bin_means(values: Array, edges: np.ndarray) -> Array:
+    """The mean of the rows from each edge to the next."""
+    return np.add.reduceat(values, edges[:-1]) / np.diff(edges)
+
+
+def resampled(values: Array, known: Array, wanted: Array) -> Array:
+    """Linear interpolation along the first axis."""
+    return np.apply_along_axis(lambda each: np.interp(wanted, known, each), 0, values)
