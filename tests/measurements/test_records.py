@@ -55,3 +55,14 @@ def test_sweeps_keep_negative_moduli_but_not_frequencies():
 def test_a_startup_cannot_begin_before_zero():
     with pytest.raises(InputError, match="start of shearing"):
         Startup(time=[-1, 0, 1], shear_rate=[0, 1, 1], stress=[0, 0, 1])
+
+
+def test_a_record_shows_its_ranges_and_not_its_numbers():
+    time = np.linspace(0, 2, 900)
+    wave = Waveform(time=time, strain=time, stress=-time, temperature=298.15, source=Source("mine"))
+    assert repr(wave).splitlines() == [
+        "<Waveform of 900 points; mine; shear; 25 degC",
+        "    time [s]: 0 to 2",
+        "    strain [-]: 0 to 2",
+        "    stress [Pa]: -2 to 0>",
+    ]

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from rheoid.errors import InputError
 from rheoid.readers.layout import files, numbers, shapes
-from rheoid.readers.layout.tables import find_tables
+from rheoid.readers.layout.finding import find_tables
 
 HEADS = ["Time (s)", "Strain (%)", "Stress (µPa)", "Temperature (°C)", "Débit", "Gap [mm]"]
 

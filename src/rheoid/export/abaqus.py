@@ -10,9 +10,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rheoid.errors import InputError
-from rheoid.export.fortran.layout import comment, fixed_form, literal
+from rheoid.export.arguments import check_places, checked_density
+from rheoid.export.caveats import solid_caveats
+from rheoid.export.comments import comment
+from rheoid.export.fortran.layout import fixed_form, literal
 from rheoid.export.fortran.module import Module
-from rheoid.export.solids import caveats
 from rheoid.export.units import SCALES, SYSTEMS, Scale, chosen
 from rheoid.measurements import Array
 from rheoid.results.folder import write_files
@@ -25,6 +27,7 @@ RESERVED = "rheoid_law law_step law_c law_states u kelvin dt s"
 # Kelvin either way from the middle of the data. The span is under 273, so a temperature that is
 # allowed in one unit is refused in the other.
 REACH = 100.0
+_NAME = re.compile("(?!ABQ_)[A-Z][A-Z0-9_]{0,59}", re.IGNORECASE | re.ASCII)
 
 
 def vumat(
@@ -41,8 +44,10 @@ def vumat(
 
     `material` is a solid, its file, or "pet". `density` is in kg/m3 whatever the `units`.
     """
+    check_places(material, out)
     stored = solid_material(material)
     solid = stored.solid()
+    density = stored.density if density is None else density
     system = chosen("--units", units, SYSTEMS)
     scale = chosen("--temperature-unit", temperature_unit, SCALES)
     name = _name(stored.law if name is None else name)
@@ -50,7 +55,7 @@ def vumat(
         f"{name}: the {stored.law} law for Abaqus/Explicit, from rheoid {version('rheoid')}.",
         f"UNITS: {system.spelt}.",
         f"TEMPERATURE: in {scale.spelt}, and it must be set at every node.",
-        *caveats(stored, scale),
+        *solid_caveats(stored, scale),
         "Run: abaqus job=one_element user=vumat.f double=both",
         "On Windows, rename vumat.f to vumat.for.",
     ]
@@ -64,7 +69,7 @@ def vumat(
         "states": solid.states,
         "depvar": 2 * (solid.states + 1),
         "stamp": 100_000 + stamp % 900_000,  # exact in single precision
-        "density": _density(stored.density if density is None else density) / system.density,
+        "density": checked_density(density, "solid", 1330) / system.density,
         "glassy": solid.packed[1] / system.stress,
         "side": 1e-3 / system.length,
         "stress_unit": system.stress,
@@ -112,20 +117,9 @@ def _data(constants: Array) -> str:
 
 
 def _name(name: str) -> str:
-    if not re.fullmatch("(?!ABQ_)[A-Z][A-Z0-9_]{0,59}", name, re.IGNORECASE | re.ASCII):
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise InputError(
             f"--name {name!r}: not a name for an Abaqus material. Use up to 60 letters, digits "
             "and underscores, starting with a letter and not with ABQ_."
         )
     return name.upper()
-
-
-def _density(density: float | None) -> float:
-    if density is None:
-        raise InputError("The material has no density. Give it in kg/m3, as in --density 1330.")
-    if not 25 <= density <= 25_000:
-        raise InputError(
-            f"A density of {density:g} is not that of a solid in kg/m3. "
-            "Give it in kg/m3 whatever the --units, as in --density 1330."
-        )
-    return density

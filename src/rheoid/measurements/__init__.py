@@ -1,17 +1,13 @@
 """Frozen records in SI units, each with its source file and step."""
 
-from rheoid.measurements.checks import Array
+from rheoid.measurements.aliases import CONTROLS, Array, Complex, Control
+from rheoid.measurements.measurement import ZERO_CELSIUS, Measurement
+from rheoid.measurements.origin import Geometry, Note, Reading, Source
 from rheoid.measurements.records import (
-    ZERO_CELSIUS,
     AmplitudeSweep,
     FlowCurve,
     FrequencySweep,
-    Geometry,
-    Measurement,
-    Note,
     Other,
-    Reading,
-    Source,
     Startup,
     Stretch,
     TimeSweep,
@@ -19,9 +15,12 @@ from rheoid.measurements.records import (
 )
 
 __all__ = [
+    "CONTROLS",
     "ZERO_CELSIUS",
     "AmplitudeSweep",
     "Array",
+    "Complex",
+    "Control",
     "FlowCurve",
     "FrequencySweep",
     "Geometry",

@@ -1,14 +1,12 @@
 """What every record asks of its arrays."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rheoid.errors import InputError
-
-Array: TypeAlias = NDArray[np.floating[Any]]
+from rheoid.measurements.aliases import Array
 
 
 def frozen(place: str, name: str, values: ArrayLike) -> Array:

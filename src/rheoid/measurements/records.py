@@ -2,117 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import ClassVar, Literal
 
-import numpy as np
-
 from rheoid.errors import InputError
-from rheoid.measurements.checks import Array, check_points, frozen, increasing, positive
-
-ZERO_CELSIUS = 273.15
-
-
-@dataclass(frozen=True)
-class Note:
-    """Something the user should know: a stable `code` for programs, a `message` for people."""
-
-    code: str
-    message: str
+from rheoid.measurements.aliases import Array
+from rheoid.measurements.checks import frozen, positive
+from rheoid.measurements.measurement import Measurement
 
 
-@dataclass(frozen=True)
-class Source:
-    """Where a test came from: the file, and the sheet or step within it."""
-
-    file: str = ""
-    step: str = ""
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How a column, counted from 1, was understood.
-
-    `basis` says where the unit came from: `file`, `option`, `format`, `data` or `assumed`.
-    """
-
-    number: int
-    header: str
-    quantity: str | None
-    unit: str | None
-    basis: str | None
-    used: bool
-
-
-@dataclass(frozen=True)
-class Geometry:
-    """The measuring system, as far as the file describes it.
-
-    Between parallel plates the strain grows with the radius: `radius_fraction` is where, from the
-    centre to the rim, the reported strain is. `inertia` is that of the instrument and geometry,
-    as stress per acceleration of strain (Pa s^2). `gap` is in metres.
-    """
-
-    kind: Literal["plate", "cone", "cylinder"] | None = None
-    radius_fraction: float = 1.0
-    gap: float | None = None
-    inertia: float | None = None
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Measurement:
-    """What every test has. Whatever the file does not say is None.
-
-    `temperature` is in kelvin. `started` is the local time at which the test began, and `age` the
-    sample's age then, in seconds.
-    """
-
-    kind: ClassVar[str]
-    source: Source = Source()
-    temperature: float | None = None
-    started: datetime | None = None
-    age: float | None = None
-    geometry: Geometry = Geometry()
-    notes: tuple[Note, ...] = ()
-    readings: tuple[Reading, ...] = ()
-
-    def __post_init__(self) -> None:
-        self._set("temperature", positive(self.name, "temperature", self.temperature, "kelvin"))
-        if self.age != 0:
-            self._set("age", positive(self.name, "age", self.age, "seconds"))
-        self._set("notes", tuple(self.notes))
-
-    @property
-    def name(self) -> str:
-        return ", ".join(filter(None, (self.source.file, self.source.step))) or self.kind
-
-    @property
-    def arrays(self) -> Mapping[str, Array]:
-        """What was measured at each point, by quantity."""
-        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-
-    def _set(self, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
-
-    def _check_frequency(self, stated: float | None) -> None:
-        self._set("angular_frequency", positive(self.name, "angular_frequency", stated, "rad/s"))
-
-    def _check_flow(self, flow: str, extension: str) -> None:
-        if flow not in ("shear", extension):
-            raise InputError(f"{self.name}: the flow is '{flow}'. Give 'shear' or '{extension}'.")
-        if flow == extension:  # plates and cones are for shear
-            self._set("geometry", Geometry())
-
-    def _freeze(self, *names: str, fewest: int) -> None:
-        arrays = {name: frozen(self.name, name, getattr(self, name)) for name in names}
-        check_points(self.name, arrays, fewest)
-        if "time" in arrays:
-            arrays["time"] = increasing(self.name, arrays["time"])
-        for name, array in arrays.items():
-            self._set(name, array)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Waveform(Measurement):
     """An oscillatory record. `angular_frequency` is the file's own statement of it, if any.
 
@@ -135,7 +33,7 @@ class Waveform(Measurement):
         self._check_frequency(self.angular_frequency)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FrequencySweep(Measurement):
     """Linear moduli. `raw_phase`, in radians, is the phase before the inertia correction."""
 
@@ -152,7 +50,7 @@ class FrequencySweep(Measurement):
         positive(self.name, "the lowest angular_frequency", self.angular_frequency.min(), "rad/s")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class AmplitudeSweep(Measurement):
     """First-harmonic moduli at one frequency. `strain` and `stress` are amplitudes, if known."""
 
@@ -170,7 +68,7 @@ class AmplitudeSweep(Measurement):
         self._check_frequency(self.angular_frequency)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TimeSweep(Measurement):
     """Moduli against time, at one frequency and temperature."""
 
@@ -186,7 +84,7 @@ class TimeSweep(Measurement):
         self._check_frequency(self.angular_frequency)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FlowCurve(Measurement):
     """Steady shear stress against shear rate."""
 
@@ -199,7 +97,7 @@ class FlowCurve(Measurement):
         self._freeze("shear_rate", "stress", fewest=2)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Startup(Measurement):
     """Flow from rest, begun at time zero, with the rate as measured at each time.
 
@@ -223,7 +121,7 @@ class Startup(Measurement):
             )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Stretch(Measurement):
     """A sheet or bar stretched from rest, with true stresses. Its volume is taken as constant.
 
@@ -242,12 +140,11 @@ class Stretch(Measurement):
         super().__post_init__()
         second = () if self.stress_2 is None else ("stress_2",)
         self._freeze("time", "stretch_1", "stretch_2", "stress_1", *second, fewest=3)
-        positive(
-            self.name, "the least stretch", min(self.stretch_1.min(), self.stretch_2.min()), ""
-        )
+        least = min(self.stretch_1.min(), self.stretch_2.min())
+        positive(self.name, "the least stretch", least, "lengths over the first length")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Other(Measurement):
     """A table that was read but is none of the above. `reason` says what it is or lacks."""
 

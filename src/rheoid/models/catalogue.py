@@ -45,7 +45,7 @@ def find_model(model: str | FluidModel, own: Iterable[FluidModel] = ()) -> Fluid
         return model
     known = BUILT_IN | {each.name.lower(): each for each in own}
     try:
-        return known[model.strip().lower()]
+        return known[str(model).strip().lower()]
     except KeyError:
         raise InputError(
             f"No model is called '{model}'. Choose from {', '.join(known)}, "

@@ -48,6 +48,10 @@ class Parameter:
                 "and low > 0 if log=True."
             )
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.allowed or (self.low, self.high)
+
 
 @dataclass(frozen=True, eq=False)
 class FluidModel:

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array
+from rheoid.measurements.arguments import within
+from rheoid.measurements.display import counted, span
 from rheoid.models.catalogue import find_model
 from rheoid.models.definition import FluidModel
 
@@ -27,17 +29,20 @@ class Fluid:
         parameters: Mapping[str, ArrayLike] | None = None,
     ) -> None:
         self.model = find_model(model)
-        given = dict(parameters or {})
+        try:
+            given = dict({} if parameters is None else parameters)
+        except (TypeError, ValueError):
+            raise InputError("Give the parameters by name, as in {'alpha': 0.3}.") from None
         if given.keys() != self.model.parameters.keys():
             raise InputError(
                 f"{self.model.name} takes the parameters [{', '.join(self.model.parameters)}], "
-                f"not [{', '.join(given)}]. Give exactly those."
+                f"not [{', '.join(map(str, given))}]. Give exactly those."
             )
-        moduli = np.atleast_1d(_within("moduli", moduli, 0, np.inf))
-        times = np.atleast_1d(_within("relaxation_times", relaxation_times, 1e-30, 1e30))
-        solvent = _within("solvent_viscosity", solvent_viscosity, 0, np.inf)
+        moduli = np.atleast_1d(within("moduli", moduli, 0, np.inf))
+        times = np.atleast_1d(within("relaxation_times", relaxation_times, 1e-30, 1e30))
+        solvent = within("solvent_viscosity", solvent_viscosity, 0, np.inf)
         values = {
-            name: _within(name, given[name], *(limits.allowed or (limits.low, limits.high)))
+            name: within(name, given[name], *limits.bounds)
             for name, limits in self.model.parameters.items()
         }
         if moduli.shape[-1] != times.shape[-1] or not moduli.shape[-1]:
@@ -88,13 +93,10 @@ class Fluid:
         )
 
     def __repr__(self) -> str:
-        batch = f", batch {self.shape}" if self.shape else ""
-        return f"<{self.model.name} fluid of {self.moduli.shape[-1]} modes{batch}>"
-
-
-def _within(name: str, given: ArrayLike, low: float, high: float) -> Array:
-    values = np.array(given, dtype=float)
-    good = np.isfinite(values) & (values >= low) & (values <= high)
-    if not good.all():
-        raise InputError(f"{name} is {values[~good][0]:g}. Give a number from {low:g} to {high:g}.")
-    return values
+        size = counted(self.moduli.shape[-1], "mode") + f", batch {self.shape}" * bool(self.shape)
+        facts = [
+            f"relaxation times {span(self.relaxation_times)} s",
+            f"zero-shear viscosity {span(self.zero_shear_viscosity)} Pa s",
+            *(f"{name} {span(values)}" for name, values in self.parameters.items()),
+        ]
+        return f"<{self.model.name} fluid of {size}: {', '.join(facts)}>"

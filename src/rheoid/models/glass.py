@@ -3,6 +3,10 @@
 Elements are born unstrained, at the rate Gamma(t) that keeps their number constant, with
 lifetimes tau >= 1 / f of density x f (f tau)^-(x + 1). One that has been strained by l bears the
 stress k (l + d l^3), and yields at the rate exp(c l^2 / 2x) / tau.
+
+See Sollich, Phys. Rev. E 58, 738 (1998); Cates and Sollich, J. Rheol. 48, 193 (2004); and
+"Anticipating gelation and vitrification with medium amplitude parallel superposition (MAPS)
+rheology and artificial neural networks".
 """
 
 from math import inf
@@ -12,14 +16,9 @@ from numpy.typing import ArrayLike
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array
+from rheoid.measurements.arguments import within
+from rheoid.measurements.display import span
 from rheoid.models.definition import Parameter
-from rheoid.models.fluid import _within
-
-CITATION = (
-    "Sollich, Phys. Rev. E 58, 738 (1998); Cates and Sollich, J. Rheol. 48, 193 (2004); "
-    "'Anticipating gelation and vitrification with medium amplitude parallel superposition (MAPS) "
-    "rheology and artificial neural networks'"
-)
 
 # The paper's x starts at 1, where there is no steady state, so a search stops just short of it.
 PAPER_RANGES = {
@@ -48,10 +47,10 @@ class Glass:
         solvent_viscosity: ArrayLike = 0.0,
     ) -> None:
         values = [
-            _within(name, given, *(limits.allowed or (limits.low, limits.high)))
+            within(name, given, *limits.bounds)
             for (name, limits), given in zip(PAPER_RANGES.items(), (k, f, x, c, d), strict=True)
         ]
-        values.append(_within("solvent_viscosity", solvent_viscosity, 0, inf))
+        values.append(within("solvent_viscosity", solvent_viscosity, 0, inf))
         try:
             self.columns: tuple[Array, ...] = tuple(np.broadcast_arrays(*values))
         except ValueError as error:
@@ -65,4 +64,6 @@ class Glass:
         return Glass(*(column[index] for column in self.columns))
 
     def __repr__(self) -> str:
-        return f"<SGR glass, {f'batch {self.shape}' if self.shape else f'x = {self.x:g}'}>"
+        k, f, x, c, d, solvent = map(span, self.columns)
+        facts = f"x {x}, k {k} Pa, f {f} 1/s, c {c}, d {d}, solvent {solvent} Pa s"
+        return f"<SGR glass{f', batch {self.shape}' * bool(self.shape)}: {facts}>"

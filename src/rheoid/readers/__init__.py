@@ -2,8 +2,9 @@
 
     files -> sheets -> tables -> columns -> steps -> kinds -> measurements
 
-Each step knows only the one before it. Names of columns live in `vocabulary.toml`, units in
-`units.txt`, and what is peculiar to one vendor in `dialects`.
+`layout` finds tables, `meaning` understands their columns, and `shear` and `tensile` make records.
+All rest on `words`, where names of columns live in `vocabulary.toml` and units in `units.txt`.
+What is peculiar to one vendor is in `meaning.dialects`.
 """
 
 from rheoid.readers.reading import Found, read, read_all, read_paths, survey

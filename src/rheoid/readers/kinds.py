@@ -6,6 +6,7 @@ from rheoid.errors import InputError
 from rheoid.measurements import Measurement
 from rheoid.readers.layout.tables import FEWEST_ROWS
 from rheoid.readers.meaning import derived, motion
+from rheoid.readers.meaning.facts import other, skipped
 from rheoid.readers.meaning.parts import Part, words
 from rheoid.readers.meaning.stacks import read_each, split_amplitudes, split_histories, split_sweeps
 from rheoid.readers.shear import moduli, sweeps
@@ -52,7 +53,7 @@ def read_tests(table: Part) -> list[Measurement]:
     stress = table.has(sweeps.response(table))
     waves = strain and motion.oscillates(table.shape("strain"))
     if time and not waves and (step := _UNFITTED_STEP.search(table.title)):
-        return [table.other(f"it is a {step[0].lower()} step")]
+        return [other(table, f"it is a {step[0].lower()} step")]
     if time and (strain or rate):
         _require(table, "a test against time", sweeps.response(table))
         return read_each(split_histories(table), history)
@@ -83,7 +84,7 @@ def _summary(table: Part) -> list[Measurement]:
     try:
         return _from_moduli(table)
     except InputError as refusal:
-        return [table.skipped(refusal)]
+        return [skipped(table, refusal)]
 
 
 def _from_moduli(table: Part) -> list[Measurement]:
@@ -103,14 +104,14 @@ def _from_moduli(table: Part) -> list[Measurement]:
     if table.has("time") and sweeps.is_held(table, "angular_frequency"):
         return _time_sweeps(table)
     if table.has("angular_frequency"):
-        return [table.other("its moduli are not swept over frequency at one temperature")]
+        return [other(table, "its moduli are not swept over frequency at one temperature")]
     if any(not c.term and sweeps.is_swept(c.values) for c in table.columns) or not (
         table.has("time") or table.has("temperature")
     ):
         raise _lacking(table, "a frequency sweep", "angular_frequency")
     if table.has("time"):
         return _time_sweeps(table)
-    return [table.other("its moduli are given against temperature, with no frequency")]
+    return [other(table, "its moduli are given against temperature, with no frequency")]
 
 
 def _time_sweeps(table: Part) -> list[Measurement]:

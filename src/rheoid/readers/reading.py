@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from rheoid.errors import InputError
 from rheoid.measurements import Measurement, Other
 from rheoid.readers.kinds import Unrecognised, read_tests
+from rheoid.readers.meaning.facts import other, skipped
 from rheoid.readers.meaning.parts import Part
 from rheoid.readers.selection import selected
 from rheoid.readers.sources import open_source
@@ -113,6 +114,17 @@ def _steps(table: Part) -> list[Part]:
     return [table] if is_tensile(table) else split_steps(table)
 
 
+def _report_damage(part: Part) -> None:
+    for column in part.columns:
+        if column.damaged is not None and column.damaged.any():
+            part.note(
+                "numbers_damaged",
+                f"{part.place}: a spreadsheet has damaged {column.label} in "
+                f"{part.counted(column.damaged)}. Those numbers are not used; read the "
+                "instrument's own export instead.",
+            )
+
+
 def _tests(tables: Sequence[Part]) -> tuple[list[Measurement], str]:
     """A source's tests, and why it is refused if none of them is usable."""
     steps = [step for table in tables for step in _steps(table)]
@@ -121,14 +133,14 @@ def _tests(tables: Sequence[Part]) -> tuple[list[Measurement], str]:
     unrecognised = []
     for step in steps:
         step.peers = peers
-        step.report_damage()
+        _report_damage(step)
         try:
             tests += read_tests(step)
         except InputError as refusal:
-            tests.append(step.skipped(refusal))
+            tests.append(skipped(step, refusal))
         except Unrecognised as why:
             unrecognised.append((len(step), f"{step.place}: {why}"))
-            tests.append(step.other(str(why)))
+            tests.append(other(step, str(why)))
     others = [test for test in tests if isinstance(test, Other)]
     if len(others) < len(tests):
         return tests, ""

@@ -11,9 +11,11 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.readers.layout import files
+from rheoid.readers.layout.finding import find_tables
 from rheoid.readers.layout.frames import frame_table
-from rheoid.readers.layout.tables import Table, find_tables
+from rheoid.readers.layout.tables import Table
 from rheoid.readers.words import units
+from rheoid.readers.words.options import listed
 from rheoid.readers.words.vocabulary import unbracket
 
 _STRETCHES = {
@@ -39,7 +41,8 @@ Columns = dict[str, np.ndarray]
 
 def read_rig(sources: Sequence[Any], columns: Sequence[str] = ()) -> list[tuple[str, Columns]]:
     """Each table's name, and the columns in it that are understood."""
-    options = {key.strip().lower(): new for key, _, new in (c.rpartition("=") for c in columns)}
+    pairs = (text.rpartition("=") for text in listed(columns))
+    options = {key.strip().lower(): new for key, _, new in pairs}
     unused, found = set(options), []
     for name, table in _tables(sources):
         known: Columns = {}

@@ -1,7 +1,7 @@
 """`--select`: which of the tests found to use."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rheoid.errors import InputError
 from rheoid.measurements import Measurement
@@ -12,8 +12,8 @@ _MOST_LISTED = 30
 
 def selected(tests: Sequence[Measurement], select: Sequence[str]) -> list[int]:
     """The positions of the tests that any of `select` names, in order; all, if it is empty."""
-    texts = [str(select)] if isinstance(select, str | int) else [str(text) for text in select]
-    if not texts:
+    alone = isinstance(select, str) or not isinstance(select, Iterable)
+    if select is None or not (texts := [str(select)] if alone else list(map(str, select))):
         return list(range(len(tests)))
     return sorted({position for text in texts for position in _matches(tests, text)})
 

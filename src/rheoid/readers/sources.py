@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from rheoid.measurements import Source
+from rheoid.measurements.origin import joined
 from rheoid.readers.layout.files import load
+from rheoid.readers.layout.finding import find_tables
 from rheoid.readers.layout.frames import frame_table
-from rheoid.readers.layout.tables import Table, find_tables
+from rheoid.readers.layout.tables import Table
 from rheoid.readers.layout.trios_json import json_tables
 from rheoid.readers.meaning.apparatus import Apparatus
 from rheoid.readers.meaning.columns import understand_columns
@@ -52,19 +54,15 @@ def _parts(
     several = len({hint.sample for hint in hints}) > 1
     titles = [hint.step or table.name for table, hint in zip(tables, hints, strict=True)]
     steps = [
-        _joined(hint.sample * several, title) for hint, title in zip(hints, titles, strict=True)
+        joined(hint.sample * several, title) for hint, title in zip(hints, titles, strict=True)
     ]
     total, seen = Counter(steps), Counter[str]()
     parts = []
     for table, hint, title, step in zip(tables, hints, titles, steps, strict=True):
         seen[step] += 1
         if total[step] > 1:
-            step = _joined(step, f"table {seen[step]}")
+            step = joined(step, f"table {seen[step]}")
         source = Source(path.name, step if len(tables) > 1 else "")
         columns = understand_columns(table, hint, options)
         parts.append(Part(source, title, hint, columns, table.rows, table.header.problem))
     return parts
-
-
-def _joined(*names: str) -> str:
-    return ", ".join(filter(None, names))

@@ -1,14 +1,15 @@
 """Small-amplitude oscillation, where every fluid is a sum of Maxwell modes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rheoid.measurements import Array
+from rheoid.measurements.display import frame, headed, summary
 from rheoid.models import Fluid, Glass
+from rheoid.simulate.arguments import Stored, as_fluid, positives
 from rheoid.simulate.glass.moduli import GlassModuli
-from rheoid.simulate.response import Stored, as_fluid, positive
 
 
 class Moduli(NamedTuple):
@@ -16,10 +17,22 @@ class Moduli(NamedTuple):
     storage_modulus: Array
     loss_modulus: Array
 
+    @property
+    def columns(self) -> dict[str, Array]:
+        """The arrays under `name [unit]` headers."""
+        return headed(**self._asdict())
+
+    def to_frame(self) -> Any:
+        """The `columns` as a DataFrame. A batch's members are numbered in `material`."""
+        return frame(self.columns, "material")
+
+    def __repr__(self) -> str:
+        return summary(self, self.columns)
+
 
 def saos(material: Fluid | Glass | Stored, angular_frequency: ArrayLike) -> Moduli:
     """The linear moduli at each frequency."""
-    frequency = positive("frequencies", angular_frequency).reshape(-1)
+    frequency = positives("frequency", angular_frequency)
     if isinstance(material, Glass):
         modulus, _ = GlassModuli(frequency)(material)
     else:

@@ -7,26 +7,24 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Control
+from rheoid.measurements.arguments import reals, whole_number
 from rheoid.models import Fluid, Glass
-from rheoid.signals.waveform.survey import Control
+from rheoid.simulate.arguments import (
+    Stored,
+    as_fluid,
+    check_gap,
+    checked,
+    positive,
+    samples,
+)
 from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.fluid.drive import Drive
 from rheoid.simulate.fluid.engine import Run
 from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.gap import Gap
 from rheoid.simulate.glass.cycle import settled
-from rheoid.simulate.response import (
-    TOLERANCE,
-    Response,
-    Stored,
-    as_fluid,
-    check_gap,
-    checked,
-    positive,
-    profile,
-    samples,
-)
+from rheoid.simulate.response import TOLERANCE, Response, profile
 
 MAX_POINTS = 32768
 MAX_CYCLES = 8192
@@ -68,6 +66,7 @@ def laoe(
     tolerance: float = TOLERANCE,
 ) -> Response:
     """One settled cycle of planar extension, L = diag(-1, 1, 0) times the rate, as for `laos`."""
+    strain = reals("The strain", strain)
     return _oscillate(material, "planar", angular_frequency, strain, None, points, tolerance)
 
 
@@ -101,8 +100,8 @@ def _oscillate(
     gap: Gap | None = None,
 ) -> Response:
     fluid, tolerance = as_fluid(material), checked(tolerance)
-    frequency = float(positive("frequency", angular_frequency))
-    _check_points(points)
+    frequency = positive("frequency", angular_frequency)
+    points = _points(points)
     series = _series(stress if strain is None else strain)
     modes, velocity = Modes(fluid, gap=gap), None
     count = points or 128
@@ -148,8 +147,8 @@ def _oscillate_glass(
     points: int | None,
     tolerance: float,
 ) -> Response:
-    frequency, tolerance = float(positive("frequency", angular_frequency)), checked(tolerance)
-    _check_points(points)
+    frequency, tolerance = positive("frequency", angular_frequency), checked(tolerance)
+    points = _points(points)
     control: Control = "stress" if strain is None else "strain"
     imposed = _series(stress if strain is None else strain)
     found = [
@@ -171,16 +170,16 @@ def _oscillate_glass(
     return Response("shear", rate, load, normal, normal, status, time, travel)
 
 
-def _check_points(points: int | None) -> None:
-    if points is not None and not 4 <= points <= MAX_POINTS:
-        raise InputError(f"Ask for 4 to {MAX_POINTS} points in a cycle.")
+def _points(points: int | None) -> int | None:
+    return None if points is None else whole_number("points", points, 4, MAX_POINTS)
 
 
 def _series(signal: ArrayLike | None) -> np.ndarray:
     """The Fourier coefficients, from the mean up, of a sine or of one sampled period."""
-    if np.ndim(signal) == 0:  # type: ignore[arg-type]
-        return np.array([0, -1j * positive("amplitude", signal)])  # type: ignore[arg-type]
-    period = samples("strain", signal)  # type: ignore[arg-type]
+    values = reals("The amplitude", signal)
+    if values.ndim == 0:
+        return np.array([0, -1j * positive("amplitude", values)])
+    period = samples("strain", values)
     series = np.fft.rfft(period)[: (len(period) + 1) // 2] * (2 / len(period))
     series[0] /= 2
     series[abs(series) < 1e-12 * abs(series).max()] = 0

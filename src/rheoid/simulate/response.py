@@ -2,35 +2,32 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from rheoid.errors import InputError, SimulationWarning
+from rheoid.errors import SimulationWarning
 from rheoid.measurements import Array
-from rheoid.models import Fluid, Glass
+from rheoid.measurements.display import frame, headed, summary
+from rheoid.models import Fluid
+from rheoid.simulate.arguments import positive as positive
 from rheoid.simulate.fluid.block import Status
-from rheoid.simulate.gap.settings import Gap
-from rheoid.simulate.gap.solver import positions
+from rheoid.simulate.gap import Gap
 
 TOLERANCE = 1e-5
 
+_SHEAR = "strain", "shear_rate", "stress", "viscosity"
+_EXTENSION = "hencky_strain", "extension_rate", "tensile_stress", "extensional_viscosity"
 _CAUSES = {
     Status.UNBOUNDED: "the response grows without bound",
     Status.STALLED: "the solver could not hold its error",
     Status.UNSETTLED: "the response does not settle",
 }
-
-
-class Stored(Protocol):
-    def fluid(self) -> Fluid: ...
-
-
-def as_fluid(material: Fluid | Stored) -> Fluid:
-    if isinstance(material, Glass):
-        raise InputError("A Glass is simulated only in oscillatory shear. Use saos, laos or maps.")
-    return material if isinstance(material, Fluid) else material.fluid()
+_UNSETTLED = (
+    " It may have no steady state or limit cycle there: follow it from rest with startup or "
+    "history, or lower the rate or the amplitude."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,11 +65,28 @@ class Response:
         """Why runs failed, or nothing if none did."""
         causes = [cause for status, cause in _CAUSES.items() if (self.status == status).any()]
         count = f"{self.failed.sum()} of {self.status.size} runs" if self.status.ndim else "The run"
-        return f"{count} failed: {'; '.join(causes)}." if causes else ""
+        remedy = _UNSETTLED if (self.status == Status.UNSETTLED).any() else ""
+        return f"{count} failed: {'; '.join(causes)}.{remedy}" if causes else ""
 
     @property
     def viscosity(self) -> Array:
         return self.stress / self.rate
+
+    @property
+    def columns(self) -> dict[str, Array]:
+        """The arrays under `name [unit]` headers. A viscosity needs a positive rate."""
+        names = _SHEAR if self.flow == "shear" else _EXTENSION
+        viscosity = self.viscosity if np.all(self.rate > 0) else None
+        driven = dict(zip(names, (self.strain, self.rate, self.stress, viscosity), strict=True))
+        return headed(time=self.time, **driven, n1=self.n1, n2=self.n2)
+
+    def to_frame(self) -> Any:
+        """The `columns` as a DataFrame. A batch's members are numbered in `material`."""
+        return frame(self.columns, "material")
+
+    def __repr__(self) -> str:
+        across = "" if self.position is None else f"velocity at {len(self.position)} positions"
+        return summary(self, self.columns, self.flow, across, self.failure)
 
 
 def profile(fluid: Fluid, gap: Gap | None, velocity: Array | None) -> dict[str, Array]:
@@ -80,36 +94,4 @@ def profile(fluid: Fluid, gap: Gap | None, velocity: Array | None) -> dict[str, 
     if gap is None or velocity is None:
         return {}
     shaped = velocity.reshape(*fluid.shape, *velocity.shape[-2:])
-    return {"position": positions(gap), "velocity": shaped}
-
-
-def check_gap(gap: Gap | None, flow: str, stress_control: bool) -> None:
-    if gap is not None and not isinstance(gap, Gap):
-        raise InputError("Give `gap` as a rheoid.simulate.Gap, such as Gap(cells=64).")
-    if gap and (flow != "shear" or stress_control):
-        raise InputError(
-            "The gap is resolved only in shear with an imposed strain or rate. "
-            "Impose one of those, or leave the gap out."
-        )
-
-
-def positive(name: str, given: ArrayLike) -> Array:
-    values = np.array(given, dtype=float)
-    if not (values.size and np.all((values > 1e-30) & (values < 1e30))):
-        raise InputError(f"The {name} must be positive and finite.")
-    return values
-
-
-def samples(name: str, given: ArrayLike, count: int | None = None) -> Array:
-    values = np.array(given, dtype=float)
-    if values.ndim != 1 or len(values) < 2 or not np.isfinite(values).all():
-        raise InputError(f"The {name} must be a list of at least two numbers, with no NaN.")
-    if count not in (None, len(values)):
-        raise InputError(f"The {name} has {len(values)} values for {count} times. Give one each.")
-    return values
-
-
-def checked(tolerance: float) -> float:
-    if not 1e-11 <= tolerance <= 1e-2:
-        raise InputError("The tolerance must be from 1e-11 to 1e-2.")
-    return float(tolerance)
+    return {"position": gap.positions, "velocity": shaped}

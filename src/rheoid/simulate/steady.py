@@ -5,12 +5,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from rheoid.measurements import Array
 from rheoid.models import Fluid
+from rheoid.simulate.arguments import Stored, as_fluid, check_gap, positives
 from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.fluid.drive import Drive
 from rheoid.simulate.fluid.engine import Run
 from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.gap import Gap
-from rheoid.simulate.response import Response, Stored, as_fluid, check_gap, positive, profile
+from rheoid.simulate.response import Response, profile
 
 
 def flow_curve(material: Fluid | Stored, rates: ArrayLike, *, gap: Gap | None = None) -> Response:
@@ -53,7 +54,7 @@ def _held(values: Array, status: NDArray[np.int64]) -> tuple[Array, NDArray[np.i
 
 
 def _steady(fluid: Fluid, flow: str, rates: ArrayLike) -> Response:
-    rates = positive("rates", rates).reshape(-1)
+    rates = positives("rate", rates)
     values, status = steady_stresses(Modes(fluid), flow, rates, 3e-8)
     if (again := (status == Status.STALLED).any(1)).any():
         # At extreme rates, rounding alone exceeds so tight a tolerance.
@@ -63,7 +64,7 @@ def _steady(fluid: Fluid, flow: str, rates: ArrayLike) -> Response:
 
 
 def _steady_across(fluid: Fluid, rates: ArrayLike, gap: Gap) -> Response:
-    rates, modes = positive("rates", rates).reshape(-1), Modes(fluid, gap=gap)
+    rates, modes = positives("rate", rates), Modes(fluid, gap=gap)
     values, status, velocity = modes.with_profiles(steady_run(modes, "shear", 1e-4), rates)
     assert velocity is not None
     values, status = _held(values, status)

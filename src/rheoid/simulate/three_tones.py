@@ -3,21 +3,21 @@
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array
+from rheoid.measurements import CONTROLS, Array, Complex, Control
+from rheoid.measurements.arguments import number, one_of, reals
+from rheoid.measurements.display import frame, span
 from rheoid.models import Fluid, Glass
 from rheoid.signals.maps.tones import is_valid, orderings, triplets
-from rheoid.signals.waveform.harmonics import Complex
-from rheoid.signals.waveform.survey import Control
+from rheoid.simulate.arguments import Stored, as_fluid, positive
 from rheoid.simulate.fluid.expansion import third_modulus
 from rheoid.simulate.glass.cycle import settled
 from rheoid.simulate.glass.moduli import GlassModuli, third_compliance
 from rheoid.simulate.linear import complex_modulus
-from rheoid.simulate.response import Stored, as_fluid, positive
 
 
 class Maps(NamedTuple):
@@ -32,6 +32,28 @@ class Maps(NamedTuple):
     linear: Complex
     third: Complex
 
+    def to_frame(self) -> Any:
+        """A row for each linear value, whose second and third frequencies are NaN, and for each
+        third-order one. A batch's members are numbered in `material`.
+        """
+        tones = np.pad(self.frequencies[:, None], ((0, 0), (0, 2)), constant_values=np.nan)
+        at, values = np.vstack([tones, self.triplets]), np.append(self.linear, self.third, -1)
+        columns = {"order": np.repeat([1, 3], [len(tones), len(self.triplets)])}
+        columns |= {f"angular_frequency_{i} [rad/s]": each for i, each in enumerate(at.T, 1)}
+        unit = "Pa" if self.control == "strain" else "1/Pa^order"
+        columns |= {f"real [{unit}]": values.real, f"imaginary [{unit}]": values.imag}
+        return frame(columns, "material")
+
+    def __repr__(self) -> str:
+        first, third = ("Pa", "Pa") if self.control == "strain" else ("1/Pa", "1/Pa^3")
+        batch = f" for a batch {self.linear.shape[:-1]}" * (self.linear.ndim > 1)
+        tones = ", ".join(f"{each:.4g}" for each in self.frequencies)
+        return (
+            f"<Maps under {self.control} control{batch}; tones at {tones} rad/s\n"
+            f"    |linear| [{first}]: {span(abs(self.linear))}\n"
+            f"    |third| [{third}]: {span(abs(self.third))}>"
+        )
+
 
 def maps(
     material: Fluid | Glass | Stored,
@@ -40,7 +62,7 @@ def maps(
     control: Control = "strain",
 ) -> Maps:
     """The 3 linear and 19 third-order values, in the limit of small amplitude."""
-    fundamental, tones = float(positive("fundamental", fundamental)), _checked(tones, control)
+    fundamental, tones = positive("fundamental", fundamental), _checked(tones, control)
     signed = triplets(tones)
     frequencies = fundamental * np.r_[tones, signed.ravel(), signed.sum(1)]
     frequencies, where = np.unique(frequencies, return_inverse=True)
@@ -72,8 +94,9 @@ def weak_limit(
     It is a strain, or a stress in Pa. It is infinite where the expansion is exact, and NaN where
     the nonlinear solution fails first.
     """
-    if not 1e-3 <= error <= 0.5:
-        raise InputError("The error must be from 0.001 to 0.5.")
+    if not isinstance(glass, Glass):
+        raise InputError("The weak limit is found only for a glass. Give a rheoid.Glass.")
+    fundamental, error = positive("fundamental", fundamental), number("The error", error, 1e-3, 0.5)
     expansion, limits = maps(glass, fundamental, tones, control), np.empty(glass.shape)
     for at in np.ndindex(glass.shape):
         one = expansion._replace(linear=expansion.linear[at], third=expansion.third[at])
@@ -96,12 +119,12 @@ def apparent_third(response: Complex, tones: Sequence[int], amplitude: float) ->
 
 
 def _checked(tones: Sequence[int], control: str) -> list[int]:
-    if control not in ("strain", "stress"):
-        raise InputError(f"The control is '{control}'. Give 'strain' or 'stress'.")
-    whole = [int(tone) for tone in tones if float(tone).is_integer()]
-    if not (len(tones) == len(whole) == 3 and is_valid(whole)):
+    one_of("The control", control, CONTROLS)
+    given = reals("tones", tones).ravel()
+    whole = [int(tone) for tone in given if tone.is_integer() and tone < 1e6]
+    if not (len(given) == len(whole) == 3 and is_valid(whole)):
         raise InputError(
-            f"The tones {tuple(tones)} do not give 22 different harmonics. Give three whole "
+            f"The tones {tones} do not give 22 different harmonics. Give three whole "
             "numbers that do, such as (5, 6, 9) or (1, 4, 16)."
         )
     return whole

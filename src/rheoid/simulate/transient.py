@@ -5,22 +5,21 @@ from numpy.typing import ArrayLike
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array
+from rheoid.measurements.arguments import one_of, reals
 from rheoid.models import Fluid
-from rheoid.simulate.fluid.drive import Drive
-from rheoid.simulate.fluid.engine import FLOWS, Run
-from rheoid.simulate.fluid.modes import Modes
-from rheoid.simulate.gap import Gap
-from rheoid.simulate.response import (
-    TOLERANCE,
-    Response,
+from rheoid.simulate.arguments import (
     Stored,
     as_fluid,
     check_gap,
     checked,
     positive,
-    profile,
     samples,
 )
+from rheoid.simulate.fluid.drive import Drive
+from rheoid.simulate.fluid.engine import FLOWS, Run
+from rheoid.simulate.fluid.modes import Modes
+from rheoid.simulate.gap import Gap
+from rheoid.simulate.response import TOLERANCE, Response, profile
 
 
 def startup(
@@ -33,8 +32,8 @@ def startup(
     gap: Gap | None = None,
 ) -> Response:
     """A constant rate from time zero. `flow` is shear, planar or uniaxial."""
-    drive = Drive.constant(float(positive("rate", rate)))
-    return _from_rest(material, flow, drive, False, np.ravel(time), 0.0, tolerance, gap)
+    drive = Drive.constant(positive("rate", rate))
+    return _from_rest(material, flow, drive, False, time, 0.0, tolerance, gap)
 
 
 def creep(
@@ -46,8 +45,8 @@ def creep(
     tolerance: float = TOLERANCE,
 ) -> Response:
     """A constant stress from time zero."""
-    drive = Drive.constant(float(positive("stress", stress)))
-    return _from_rest(material, flow, drive, True, np.ravel(time), 0.0, tolerance)
+    drive = Drive.constant(positive("stress", stress))
+    return _from_rest(material, flow, drive, True, time, 0.0, tolerance)
 
 
 def history(
@@ -83,16 +82,15 @@ def _from_rest(
     flow: str,
     drive: Drive,
     stress_control: bool,
-    time: Array,
+    time: ArrayLike,
     start: float,
     tolerance: float,
     gap: Gap | None = None,
 ) -> Response:
     fluid = as_fluid(material)
-    if flow not in FLOWS:
-        raise InputError(f"No flow is called '{flow}'. Choose from {', '.join(FLOWS)}.")
+    one_of("The flow", flow, FLOWS)
     check_gap(gap, flow, stress_control)
-    time = time.astype(float)
+    time = reals("The time", time).ravel()
     _check_order(time, start)
     stops = np.union1d(0.0, time - start)
     run = Run(flow, drive, stops, checked(tolerance), columns=5 if stress_control else 3)

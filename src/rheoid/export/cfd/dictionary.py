@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from rheoid.export.fortran.layout import comment
+from rheoid.export.comments import comment
 
 # A mapping is a dictionary. A list holds dictionaries, each under its name or under "".
 Entries = Mapping[str, "str | float | Entries | list[Entries]"]

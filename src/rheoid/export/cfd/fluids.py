@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from rheoid.errors import InputError, SimulationWarning
+from rheoid.export.arguments import checked_density
+from rheoid.export.caveats import fluid_caveats
 from rheoid.export.cfd.limits import expressed
 from rheoid.export.cfd.solvers import Solver
 from rheoid.models import BUILT_IN
@@ -41,7 +43,7 @@ def prepared(
         material, changes = expressed(stored, solver)
     except InputError as refusal:
         raise InputError(f"{_place(source)}{refusal}") from None
-    density = _density(density)
+    density = checked_density(density, "liquid", 1020)
     if _falls(stored):
         changes.append(
             "WARNING: the steady stress falls with rate somewhere, so shear can band and the "
@@ -51,7 +53,7 @@ def prepared(
         warnings.warn(change, stacklevel=3)
     notes = [
         f"{BUILT_IN[material.model].title} for {solver.title}, from rheoid {version('rheoid')}.",
-        *_caveats(material),
+        *fluid_caveats(material),
         *changes,
         f"Units are SI, with a density of {density:g} kg/m3.",
     ]
@@ -70,32 +72,3 @@ def _falls(material: Material) -> bool:
 
 def _place(source: Source) -> str:
     return f"{source}: " if isinstance(source, str | Path) else ""
-
-
-def _caveats(material: Material) -> list[str]:
-    said = []
-    if material.adequate is False:
-        said.append("WARNING: this material was judged inadequate, and is not to be trusted.")
-    if material.verdict:
-        said.append(f"The fit's verdict: {material.verdict}")
-    if loose := [name for name, each in material.parameters.items() if not each.identified]:
-        said.append(f"The data does not determine {' or '.join(loose)}.")
-    if material.gap:
-        said.append(
-            "It was fitted with the gap resolved, to allow for shear bands. The solver has no "
-            "stress diffusion, so any bands will depend on the mesh."
-        )
-    if material.temperature:
-        said.append(f"The constants hold at {material.temperature - 273.15:.4g} C only.")
-    return said
-
-
-def _density(density: float | None) -> float:
-    if density is None:
-        raise InputError("The material has no density. Give it in kg/m3, as in --density 1020.")
-    if not 25 <= density <= 25_000:
-        raise InputError(
-            f"A density of {density:g} is not that of a liquid in kg/m3. "
-            "Give it in kg/m3, as in --density 1020."
-        )
-    return density

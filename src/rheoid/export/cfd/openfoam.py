@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from rheoid.errors import InputError
+from rheoid.export.arguments import check_places
 from rheoid.export.cfd.dictionary import Entries, dictionary
 from rheoid.export.cfd.fluids import prepared
 from rheoid.export.cfd.solvers import Solver, find_solver
@@ -31,6 +32,7 @@ def openfoam(
     `material` is a fluid or its file. `density` is in kg/m3. `solver_version` is v2412 from
     openfoam.com, the default, or the Foundation's 11 or dev.
     """
+    check_places(material, out)
     solver = find_solver("openfoam", solver_version)
     if log_conformation:
         raise InputError(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from rheoid.export.arguments import check_places
 from rheoid.export.cfd.dictionary import Entries, dictionary, number
 from rheoid.export.cfd.fluids import prepared
 from rheoid.export.cfd.solvers import find_solver
@@ -40,6 +41,7 @@ def rheotool(
 
     `material` is a fluid or its file. `density` is in kg/m3. The one `solver_version` is 9.
     """
+    check_places(material, out)
     fluid, density, notes = prepared(material, find_solver("rheotool", solver_version), density)
     modes: dict[str, Entries] = {}
     for count, mode in enumerate(fluid.modes, 1):

@@ -6,16 +6,13 @@ import inspect
 import math
 from collections.abc import Callable
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from rheoid.export.fortran import values as v
 from rheoid.export.fortran.layout import indented
 from rheoid.export.fortran.library import INTRINSICS, WRITTEN
 from rheoid.export.fortran.values import Kind, Untranslatable, Value
 from rheoid.measurements import Array
-
-if TYPE_CHECKING:
-    from rheoid.export.fortran.module import Module
 
 ARITHMETIC = {
     ast.Add: ("+", v.SUM),
@@ -33,10 +30,23 @@ COMPARISONS = {
 }
 
 
+Signature = tuple[str, list[Kind], Kind | None]
+
+
+class Shared(Protocol):
+    """What a function needs of the module that holds it."""
+
+    taken: set[str]
+
+    def constant(self, name: str, number: object) -> Value: ...
+
+    def procedure(self, function: Callable[..., Any]) -> Signature: ...
+
+
 class Scope:
     """A function's variables. An expression that needs statements first adds them to `lines`."""
 
-    def __init__(self, function: Callable[..., Any], module: "Module") -> None:
+    def __init__(self, function: Callable[..., Any], module: Shared) -> None:
         self.function, self.module = function, module
         self.taken = set(module.taken)
         self.variables: dict[str, Value] = {}

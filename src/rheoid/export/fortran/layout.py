@@ -1,12 +1,9 @@
 """Fixed-form source, which Abaqus compiles by default on every system."""
 
 import math
-import re
-import textwrap
-import unicodedata
 from collections.abc import Iterable
 
-COLUMNS = 72
+from rheoid.export.comments import comment, filled
 
 
 def literal(value: float) -> str:
@@ -34,18 +31,5 @@ def fixed_form(statements: Iterable[str]) -> str:
             lines.append(comment(text[1:], f"!     {margin}"))
         else:
             first, rest = f"      {margin}", f"     &{margin}    "
-            lines.append(_filled(text, first, rest))
+            lines.append(filled(text, first, rest))
     return "\n".join(lines)
-
-
-def comment(text: str, prefix: str) -> str:
-    """Any text as comment lines in ASCII, which no compiler or preprocessor acts on."""
-    plain = unicodedata.normalize("NFKD", " ".join(text.split()))
-    plain = re.sub(r"[^ -~]|\\", "?", re.sub("[\u0300-\u036f]", "", plain))
-    return _filled(plain.replace("/*", "/ *"), prefix, prefix)
-
-
-def _filled(text: str, first: str, rest: str) -> str:
-    return textwrap.fill(
-        text, COLUMNS, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
-    )

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import Any, get_type_hints
 
 from rheoid.export.fortran import values as v
+from rheoid.export.fortran.expressions import Signature
 from rheoid.export.fortran.layout import fixed_form, indented
 from rheoid.export.fortran.library import RESERVED
 from rheoid.export.fortran.statements import Body, assigned
 from rheoid.export.fortran.values import Kind, Untranslatable, Value
 from rheoid.measurements import Array
-
-Signature = tuple[str, list[Kind], Kind | None]
 
 
 class Module:

@@ -18,12 +18,15 @@ class Law:
     pack: Callable[[Mapping[str, Any]], Array]
     states: Callable[[Array], int]
 
+    def __repr__(self) -> str:
+        return f"<solid law {self.name}>"
+
 
 @dataclass(frozen=True, eq=False)
 class Solid:
     law: Law
-    constants: Mapping[str, Any] = field(repr=False)
-    packed: Array = field(init=False, repr=False)
+    constants: Mapping[str, Any]
+    packed: Array = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "packed", self.law.pack(self.constants))
@@ -31,3 +34,8 @@ class Solid:
     @property
     def states(self) -> int:
         return self.law.states(self.packed)
+
+    def __repr__(self) -> str:
+        bulk, shear = self.packed[:2] / 1e6
+        moduli = f"bulk modulus {bulk:.4g} MPa, glassy shear modulus {shear:.4g} MPa"
+        return f"<{self.law.name} solid: {moduli}>"

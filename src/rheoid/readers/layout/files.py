@@ -22,6 +22,11 @@ _EXPORT = "Export the test from the instrument's software as text, CSV or an Exc
 
 
 def load(path: Path) -> list[Sheet]:
+    data = contents(path)
+    return _workbook(path, data) if data.startswith((_ZIP, _OLE)) else [_text(path, data)]
+
+
+def contents(path: Path) -> bytes:
     try:
         if path.is_dir():
             raise InputError(f"{path}: this is a folder. Name the files in it, as in {path / '*'}.")
@@ -38,7 +43,7 @@ def load(path: Path) -> list[Sheet]:
     _check_size(path, len(data), "the file")
     if not data or data.isspace():
         raise InputError(f"{path.name}: the file is empty. {_EXPORT}")
-    return _workbook(path, data) if data.startswith((_ZIP, _OLE)) else [_text(path, data)]
+    return data
 
 
 def _check_size(path: Path, size: int, what: str) -> None:

@@ -20,7 +20,7 @@ def frame_table(source: Any, name: str) -> Table:
 
     if not (isinstance(source, Mapping) or getattr(source, "ndim", None) == 2):
         raise InputError(
-            f"{name}: a {type(source).__name__} is no table. Give a path, a DataFrame, a mapping "
+            f"{name}: a {type(source).__name__} is no table. Give one path, a DataFrame, a mapping "
             "of headers to columns, or an array with a row for each point."
         )
     try:

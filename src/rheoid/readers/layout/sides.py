@@ -3,19 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rheoid.measurements.origin import joined
 from rheoid.readers.layout.headers import known
 from rheoid.readers.layout.numbers import Mask
+from rheoid.readers.layout.tables import Table
 from rheoid.readers.words.vocabulary import key, understand
 
-if TYPE_CHECKING:
-    from rheoid.readers.layout.tables import Table
 
-
-def side_by_side(table: "Table") -> list["Table"]:
+def side_by_side(table: Table) -> list[Table]:
     """The tables that share the rows of `table`, from the left; usually it is the only one."""
     runs = [run for run in _runs(table) if sum(i not in table.labels for i in run) > 1]
     gaps = [(a.stop, b.start) for a, b in pairwise(runs) if _stands_apart(table, a, b)]
@@ -25,7 +23,7 @@ def side_by_side(table: "Table") -> list["Table"]:
     return [_cut(table, span) for span in map(range, [0, *starts], [*stops, len(table.columns)])]
 
 
-def _runs(table: "Table") -> Iterator[range]:
+def _runs(table: Table) -> Iterator[range]:
     """The runs of named columns, cut again where the same names and units come round."""
     names, units = table.header.names, table.header.units
     for named, group in groupby(range(len(names)), lambda i: bool(names[i])):
@@ -38,7 +36,7 @@ def _runs(table: "Table") -> Iterator[range]:
             yield from (range(i, min(i + period, run[-1] + 1)) for i in run[::period])
 
 
-def _stands_apart(table: "Table", left: range, right: range) -> bool:
+def _stands_apart(table: Table, left: range, right: range) -> bool:
     """Whether `right` repeats a name, or has a title or a length of its own."""
     if _filled(table, range(left.stop, right.start)).any():
         return False  # A column of numbers is no gap.
@@ -56,19 +54,19 @@ def _meaning(header: str) -> str:
     return meaning.term.quantity.name if meaning.term else key(meaning.name)
 
 
-def _title(table: "Table", span: range) -> str:
+def _title(table: Table, span: range) -> str:
     line = table.preamble[-1] if table.preamble and table.above else ()
     return " ".join(filter(None, line[span.start : span.stop]))
 
 
-def _filled(table: "Table", span: range) -> Mask:
+def _filled(table: Table, span: range) -> Mask:
     filled = np.zeros(len(table.rows), bool)
     for column in table.columns[span.start : span.stop]:
         filled |= np.isfinite(column.values) | column.damaged
     return filled
 
 
-def _cut(table: "Table", span: range) -> "Table":
+def _cut(table: Table, span: range) -> Table:
     def within(cells: Sequence[str]) -> Sequence[str]:
         return cells[span.start : span.stop]
 
@@ -77,7 +75,7 @@ def _cut(table: "Table", span: range) -> "Table":
     header, title = table.header, _title(table, span)
     return replace(
         table,
-        name=", ".join(filter(None, (table.name, title))),
+        name=joined(table.name, title),
         header=header._replace(
             names=within(header.names),
             units=within(header.units),

@@ -10,26 +10,16 @@ from typing import Any
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.readers.layout.files import SIZE_LIMIT
+from rheoid.readers.layout.files import contents
 from rheoid.readers.layout.headers import Header
 from rheoid.readers.layout.numbers import Numbers
 from rheoid.readers.layout.tables import Table
 
 
 def json_tables(path: Path) -> list[Table]:
+    data = contents(path)
     try:
-        if path.stat().st_size > SIZE_LIMIT:
-            raise InputError(
-                f"{path.name}: the file is over the limit of {SIZE_LIMIT / 1e6:.0f} MB. "
-                "Export each test to its own file."
-            )
-        return list(_tables(json.loads(path.read_bytes())))
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(
-            f"{path}: the file cannot be opened ({error.strerror}). Check the path."
-        ) from None
+        return list(_tables(json.loads(data)))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         raise InputError(
             f"{path.name}: this is not a whole JSON export from TRIOS. Export the test again, "

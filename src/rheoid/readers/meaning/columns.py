@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rheoid.measurements import Array
-from rheoid.readers.layout.tables import Rows, Table
+from rheoid.readers.layout.numbers import Rows
+from rheoid.readers.layout.tables import Table
 from rheoid.readers.meaning.dialects import Hints
 from rheoid.readers.meaning.motion import thinned
 from rheoid.readers.words import units
@@ -70,6 +71,10 @@ class Column:
         bad_unit = self.unit is not None and self.scale is None
         rank = self.term.rank if self.term and not self.option else 0
         return not self.option, not self.count, bad_unit, rank
+
+    def agrees_with(self, other: "Column") -> bool:
+        a, b = (c.scale.apply(c.values) if c.scale else c.values for c in (self, other))
+        return np.allclose(a, b, rtol=0.005, atol=0, equal_nan=True)
 
 
 def understand_columns(table: Table, hints: Hints, options: Sequence[Option]) -> list[Column]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rheoid.measurements import ZERO_CELSIUS
+from rheoid.measurements.origin import joined
 from rheoid.readers.layout.tables import Table
 from rheoid.readers.meaning.apparatus import Apparatus
 from rheoid.readers.meaning.timing import Timing
@@ -56,7 +57,7 @@ def _anton_paar(path: Path, table: Table, settings: Settings) -> Hints | None:
     if re.fullmatch(r"\d+(?:\.\d+e\+\d\d)?", interval):  # A workbook's number.
         interval = f"{float(interval):g}"
     return Hints(
-        step=", ".join(filter(None, (result, interval and f"interval {interval}"))),
+        step=joined(result, interval and f"interval {interval}"),
         sample=settings.first_cell("test", "Versuch", "essai", "name", "nom"),
     )
 

@@ -2,25 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rheoid.errors import InputError
-from rheoid.measurements import ZERO_CELSIUS, Array, Note, Other, Reading, Source
-from rheoid.readers.layout.tables import FEWEST_ROWS, Rows
+from rheoid.measurements import Array, Note, Source
+from rheoid.readers.layout.numbers import Rows
+from rheoid.readers.layout.tables import FEWEST_ROWS
 from rheoid.readers.meaning.columns import Column
 from rheoid.readers.meaning.dialects import Hints
-from rheoid.readers.meaning.motion import thinned
-from rheoid.readers.meaning.timing import step_start
 from rheoid.readers.words import units
 from rheoid.readers.words.options import spell
 from rheoid.readers.words.vocabulary import Term, quantities
 
-_STEADY_TEMPERATURE = 2.0  # K
-_DERIVED = "derived"
+DERIVED = "derived"
 
 
 def words(quantity: str) -> str:
@@ -51,7 +48,7 @@ class Part:
 
     @property
     def place(self) -> str:
-        return ", ".join(filter(None, (self.source.file, self.source.step)))
+        return self.source.place
 
     def take(self, index: Rows | NDArray[np.bool_] | slice) -> Self:
         columns = [column.take(index) for column in self.columns]
@@ -59,8 +56,7 @@ class Part:
         return replace(self, columns=columns, rows=rows, notes=notes, used=used)
 
     def named(self, name: str) -> Self:
-        step = ", ".join(filter(None, (self.source.step, name)))
-        return replace(self.take(slice(None)), source=replace(self.source, step=step))
+        return replace(self.take(slice(None)), source=self.source.within(name))
 
     def blanked(self, numbers: set[int]) -> Self:
         """With no numbers in these columns."""
@@ -73,7 +69,7 @@ class Part:
         term = Term(quantities()[quantity], quantity, -1)
         name, number = words(quantity), len(self.columns) + 1
         self.columns.append(
-            Column(number, name, name, values, False, term, None, term.quantity.si, _DERIVED)
+            Column(number, name, name, values, False, term, None, term.quantity.si, DERIVED)
         )
 
     def note(self, code: str, message: str) -> None:
@@ -197,7 +193,7 @@ class Part:
         listed = [
             f"{c.number} '{c.header}'" + ("" if c.count else " (no numbers)")
             for c in self.columns
-            if c.header and c.basis != _DERIVED
+            if c.header and c.basis != DERIVED
         ]
         if self.header_problem:
             return f"The table's header is unusable, because {self.header_problem}"
@@ -205,109 +201,9 @@ class Part:
             return f"The table has {len(self.columns)} columns and no header"
         return f"Columns seen: {', '.join(listed[:30])}" + (", ..." if len(listed) > 30 else "")
 
-    def facts(self) -> dict[str, Any]:
-        """The fields that every record has. Call it last, once the notes are complete."""
-        temperature = self._temperature()
-        return {"temperature": temperature, **self.origin()}
-
-    def other(self, reason: str) -> Other:
-        """Columns with a known unit are given by quantity in SI, and the rest as they stand."""
-        columns = {}
-        for column in self.columns:
-            if (
-                column.count
-                and column.quantity
-                and column.scale
-                and column is self.column(column.quantity)
-            ):
-                columns[column.quantity] = column.scale.apply(column.values)
-            elif column.count:
-                columns[f"{column.number} {column.header}".strip()] = column.values
-        try:
-            temperature = self._temperature()
-        except InputError:
-            temperature = None
-        return Other(columns=columns, reason=reason, temperature=temperature, **self.origin())
-
-    def skipped(self, refusal: InputError) -> Other:
-        """A test that cannot be used, kept so that the rest of its file can."""
-        self.note("test_skipped", f"Skipped {refusal}")
-        return self.other(
-            str(refusal).removeprefix(f"{self.place}: ").removeprefix(f"{self.place}, ")
-        )
-
-    def report_damage(self) -> None:
-        for column in self.columns:
-            if column.damaged is not None and column.damaged.any():
-                self.note(
-                    "numbers_damaged",
-                    f"{self.place}: a spreadsheet has damaged {column.label} in "
-                    f"{self.counted(column.damaged)}. Those numbers are not used; read the "
-                    "instrument's own export instead.",
-                )
-
-    def origin(self) -> dict[str, Any]:
-        timing = {"started": self._started(), "age": self._age()}
-        readings = tuple(
-            Reading(c.number, c.header, c.quantity, c.unit, c.basis, c.number in self.used)
-            for c in self.columns
-            if c.basis != _DERIVED
-        )
-        geometry = self.hints.apparatus.geometry(self.level("gap"), self.level("strain_constant"))
-        origin = {"source": self.source, "readings": readings, "geometry": geometry}
-        return origin | timing | {"notes": tuple(self.notes)}
-
-    def _started(self) -> datetime | None:
-        stamps = [c.words[0] for c in self.candidates("date") if c.words is not None and len(self)]
-        if not (stamps or self.hints.timing.start):
-            return None
-        clocks = [
-            c.scale.apply(c.values[np.isfinite(c.values)][[0, -1]])
-            for c in self.candidates("time")
-            if c.scale and c.count
-        ]
-        start = step_start(self.hints.timing.start, str(stamps[0]) if stamps else "", clocks)
-        if start and start.other:
-            self.note(
-                "date_ambiguous",
-                f"{self.source.file}: its date could be {start.time:%d %B %Y} or "
-                f"{start.other:%d %B %Y}, and is taken as the first.",
-            )
-        return start.time if start else None
-
-    def _age(self) -> float | None:
-        stated = self.hints.timing
-        if self.knows("age") and 0 <= (age := float(np.nanmin(self.si("age")))) < np.inf:
-            return age
-        if stated.seconds is None and (stated.age or self.has("age")):
-            self.note(
-                "age_unused",
-                f"{self.source.file}: the sample's age is not a time with a unit, as in 5 min, "
-                "and is not used.",
-            )
-        return stated.seconds
-
-    def _temperature(self) -> float | None:
-        if not self.has("temperature"):
-            return self.hints.temperature
-        values = self.si("temperature")
-        low, middle, high = np.percentile(thinned(values[np.isfinite(values)]), [5, 50, 95])
-        if high - low > _STEADY_TEMPERATURE:
-            self.note(
-                "temperature_drift",
-                f"{self.place}: the temperature moves between {low - ZERO_CELSIUS:.1f} and "
-                f"{high - ZERO_CELSIUS:.1f} °C during the test, which is taken as isothermal.",
-            )
-        if middle <= 0:
-            raise InputError(
-                f"{self.place}: {self.column('temperature').label} is below absolute zero. "
-                "Correct its unit, or ignore it, with --column."
-            )
-        return float(middle)
-
     def _check_choice(self, column: Column, others: Sequence[Column]) -> None:
         for rival in others:
-            if rival.preference == column.preference and not _agree(column, rival):
+            if rival.preference == column.preference and not column.agrees_with(rival):
                 quantity = column.quantity or ""
                 raise InputError(
                     f"{self.place}: columns {column.number} and {rival.number} both hold "
@@ -348,11 +244,6 @@ class Part:
                 f"{self.source.file}: --column makes column {column.number} the "
                 f"{words(quantity)}, in place of {passed_over[0].label}.",
             )
-
-
-def _agree(first: Column, second: Column) -> bool:
-    a, b = (c.scale.apply(c.values) if c.scale else c.values for c in (first, second))
-    return np.allclose(a, b, rtol=0.005, atol=0, equal_nan=True)
 
 
 def _listed(rows: Rows) -> str:

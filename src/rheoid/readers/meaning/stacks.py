@@ -1,14 +1,15 @@
 """Tests stacked in one table, taken apart."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import ZERO_CELSIUS, Array, Measurement
-from rheoid.readers.layout.tables import FEWEST_ROWS, Rows
+from rheoid.readers.layout.numbers import Rows
+from rheoid.readers.layout.tables import FEWEST_ROWS
+from rheoid.readers.meaning.facts import skipped
 from rheoid.readers.meaning.parts import Part
 
 _TEMPERATURE_STEP = 1.5  # K: more than a thermostat's jitter.
@@ -63,7 +64,7 @@ def read_each(parts: Sequence[Part], read: Callable[[Part], Measurement]) -> lis
         try:
             found.append(read(part))
         except InputError as refusal:
-            found.append(part.skipped(refusal))
+            found.append(skipped(part, refusal))
     return found
 
 
@@ -132,8 +133,7 @@ def _named(table: Part, parts: list[Part]) -> list[Part]:
         labels = [""] * len(parts)
     for number, (part, label) in enumerate(zip(parts, labels, strict=True), 1):
         count = f"test {number}" if len(set(labels)) < len(labels) or not label else ""
-        step = ", ".join(filter(None, (table.source.step, label, count)))
-        part.source = replace(table.source, step=step)
+        part.source = table.source.within(label, count)
     return parts
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array, Measurement, Waveform
-from rheoid.readers.layout.tables import Rows
+from rheoid.readers.layout.numbers import Rows
 from rheoid.readers.meaning import derived
+from rheoid.readers.meaning.facts import other
 from rheoid.readers.meaning.parts import Part
 from rheoid.readers.meaning.stacks import read_each, split_histories
 from rheoid.readers.shear.histories import history, waveform
@@ -76,7 +77,7 @@ def _record(raw: Part, summary: Part) -> list[Measurement]:
         raw.hints = replace(raw.hints, angular_frequency=summary.level("angular_frequency"))
     derived.add_motion(raw)
     if not (raw.has("time") and raw.has("stress") and (raw.has("strain") or raw.has("shear_rate"))):
-        return [raw.other("its raw rows lack a time, or the constants for torque and angle")]
+        return [other(raw, "its raw rows lack a time, or the constants for torque and angle")]
     return read_each(split_histories(raw), history)
 
 

@@ -6,13 +6,12 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array, Measurement, Startup, Waveform
-from rheoid.measurements.checks import increasing
-from rheoid.readers.layout.tables import FEWEST_ROWS
 from rheoid.readers.meaning import motion
+from rheoid.readers.meaning.clock import MOST_LOST, clocked
+from rheoid.readers.meaning.facts import facts, other
 from rheoid.readers.meaning.parts import Part
 from rheoid.readers.shear import sweeps
 
-_MOST_LOST = 0.25
 _STRETCH = 300_000  # Rows from the middle of a long record: enough to compare two columns by.
 
 
@@ -37,7 +36,7 @@ def history(part: Part) -> Measurement:
     ):
         return sweeps.flow_curve(part)
     if not part.has("stress") or (flow and not waves):
-        return part.other("its shear rate is neither held nor swept, and it is not a waveform")
+        return other(part, "its shear rate is neither held nor swept, and it is not a waveform")
     return waveform(part, {})
 
 
@@ -45,33 +44,7 @@ def _gives(part: Part, quantity: str, alternative: str) -> bool:
     """Whether to take the motion from `quantity`, rather than from a fuller `alternative`."""
     if not part.candidates(quantity):
         return False
-    return part.has(quantity, 1 - _MOST_LOST) or not part.has(alternative)
-
-
-def clocked(
-    part: Part, *needed: str, most_lost: float = _MOST_LOST, fewest: int = FEWEST_ROWS
-) -> tuple[Part, Array]:
-    """The complete rows, and their strictly increasing times."""
-    part = part.complete(["time", *needed], most_lost, fewest)
-    time = part.si("time")
-    if (time[1:] > time[:-1]).all():
-        return part, time
-    columns = [part.column(quantity).values for quantity in ("time", *needed)]
-    copies = np.append(False, np.all([values[1:] == values[:-1] for values in columns], axis=0))
-    part = part.drop(copies, "the same numbers as the row before", 1.0, fewest)
-    time = part.si("time")
-    if len(back := np.flatnonzero(np.diff(time) < 0)):
-        raise InputError(
-            f"{part.place}, row {part.rows[back[0] + 1]}: the time in {part.column('time').label} "
-            "runs backwards. Correct that row, or sort the rows by time."
-        )
-    if (np.diff(time) == 0).any():
-        part.note(
-            "time_repeated",
-            f"{part.source.file}: some time stamps repeat, as rounding makes them; "
-            "the rows that share one are spaced evenly.",
-        )
-    return part, increasing(part.place, time)
+    return part.has(quantity, 1 - MOST_LOST) or not part.has(alternative)
 
 
 def _compare_strain_and_rate(part: Part, time: Array, oscillating: bool) -> None:
@@ -127,7 +100,7 @@ def waveform(part: Part, reported: Mapping[str, float]) -> Waveform:
         stress=part.si("stress"),
         angular_frequency=_stated_frequency(part),
         reported=reported,
-        **part.facts(),
+        **facts(part),
     )
 
 
@@ -164,7 +137,7 @@ def _startup(part: Part) -> Startup:
         )
     kept = time >= start
     return Startup(
-        time=time[kept] - start, shear_rate=rate[kept], stress=stress[kept], **part.facts()
+        time=time[kept] - start, shear_rate=rate[kept], stress=stress[kept], **facts(part)
     )
 
 

@@ -5,9 +5,10 @@ import numpy as np
 from rheoid.errors import InputError
 from rheoid.measurements import AmplitudeSweep, Array, Measurement, TimeSweep
 from rheoid.readers.meaning import derived
+from rheoid.readers.meaning.clock import clocked
+from rheoid.readers.meaning.facts import facts, other
 from rheoid.readers.meaning.parts import Part
 from rheoid.readers.shear import sweeps
-from rheoid.readers.shear.histories import clocked
 
 _MODULI = ("storage_modulus", "loss_modulus")
 _MOST_LOST = 0.5
@@ -27,20 +28,20 @@ def amplitude_sweep(part: Part) -> AmplitudeSweep:
         strain=_optional(part, strain) if strain in full else None,
         stress=_optional(part, stress) if stress in full else None,
         angular_frequency=_frequency(part),
-        **part.facts(),
+        **facts(part),
     )
 
 
 def time_sweep(part: Part) -> Measurement:
     if part.has("temperature") and np.ptp(part.shape("temperature")) > _RAMP:
-        return part.other("it is a temperature sweep")
+        return other(part, "it is a temperature sweep")
     part, time = clocked(part, *_MODULI, most_lost=_MOST_LOST)
     return TimeSweep(
         time=time,
         storage_modulus=part.si("storage_modulus"),
         loss_modulus=part.si("loss_modulus"),
         angular_frequency=_frequency(part),
-        **part.facts(),
+        **facts(part),
     )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rheoid.measurements import Array, FlowCurve, FrequencySweep, Measurement
+from rheoid.readers.meaning.facts import facts, other
 from rheoid.readers.meaning.motion import thinned
 from rheoid.readers.meaning.parts import Part
 
@@ -64,7 +65,7 @@ def _steps(values: Array) -> Array:
 
 def frequency_sweep(part: Part) -> Measurement:
     if not sweeps_frequency(part):
-        return part.other("its rows do not sweep the frequency")
+        return other(part, "its rows do not sweep the frequency")
     part = part.complete(["angular_frequency", "storage_modulus", "loss_modulus"], _MOST_LOST)
     part = part.drop(part.shape("angular_frequency") <= 0, "no positive frequency", _MOST_LOST)
     return FrequencySweep(
@@ -72,7 +73,7 @@ def frequency_sweep(part: Part) -> Measurement:
         storage_modulus=part.si("storage_modulus"),
         loss_modulus=part.si("loss_modulus"),
         raw_phase=_raw_phase(part),
-        **part.facts(),
+        **facts(part),
     )
 
 
@@ -105,7 +106,7 @@ def stress(part: Part, rate: Array) -> Array:
 
 def flow_curve(part: Part) -> Measurement:
     if not is_swept(part.column("shear_rate").values):
-        return part.other("its rows do not sweep the shear rate")
+        return other(part, "its rows do not sweep the shear rate")
     part = part.complete(["shear_rate", response(part)], _MOST_LOST)
     # Shear the other way round is the same flow.
     rate, signal = part.shape("shear_rate"), part.shape(response(part))
@@ -118,4 +119,4 @@ def flow_curve(part: Part) -> Measurement:
             "slow beside the material's relaxation.",
         )
     rate = np.abs(part.si("shear_rate"))
-    return FlowCurve(shear_rate=rate, stress=np.abs(stress(part, rate)), **part.facts())
+    return FlowCurve(shear_rate=rate, stress=np.abs(stress(part, rate)), **facts(part))

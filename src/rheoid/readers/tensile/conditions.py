@@ -27,8 +27,8 @@ def temperature(part: Part, names: Sequence[str]) -> Array | None:
         part.si("temperature")  # Counts the column as used, and refuses rivals.
         return converted
     texts = part.hints.settings.texts("test temperature", *quantities()["temperature"].names)
-    lines = [text for text in texts if values.amount(text)]
-    if not (stated := values.amount(_stated(part, "temperature", lines, names))):
+    lines = [text for text in texts if values.temperature(text)]
+    if not (stated := values.temperature(_stated(part, "temperature", lines, names))):
         return None
     number, unit = stated
     if not unit and number < values.LEAST_KELVIN:

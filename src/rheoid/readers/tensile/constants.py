@@ -9,7 +9,7 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.readers.tensile import values
-from rheoid.readers.words.options import FILES, SET
+from rheoid.readers.words.options import FILES, SET, listed
 from rheoid.readers.words.patterns import matches
 from rheoid.readers.words.vocabulary import quantities
 
@@ -26,8 +26,9 @@ class Constant(NamedTuple):
 
 
 def parse_constants(texts: Sequence[str]) -> list[Constant]:
-    texts = [texts] if isinstance(texts, str) else texts
-    return [_parse(text.removeprefix(SET).strip()) for text in texts if text.startswith(SET)]
+    return [
+        _parse(text.removeprefix(SET).strip()) for text in listed(texts) if text.startswith(SET)
+    ]
 
 
 def constants_for(constants: Sequence[Constant], path: Path | None) -> dict[str, str]:
@@ -60,7 +61,7 @@ def _parse(text: str) -> Constant:
             "50%/min; divide a crosshead's speed by the gauge length."
         )
     if name == "temperature":
-        if not (stated := values.amount(value)):
+        if not (stated := values.temperature(value)):
             raise InputError(f"{flag}: this is not a temperature. Write it like 85degC or 358K.")
         number, unit = stated
         values.kelvin(np.array([number]), unit, f"{flag}: the temperature", f"{number:g}{{}}")

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rheoid.measurements import Array
+from rheoid.measurements.origin import joined
 from rheoid.readers.layout.tables import FEWEST_ROWS
 from rheoid.readers.meaning.columns import Column
 from rheoid.readers.meaning.parts import Part
@@ -23,9 +24,9 @@ def split_curves(table: Part) -> list[tuple[str, Part]]:
         starts = _starts(group)
         for number, ends in enumerate(pairwise([*starts, len(group)]), 1):
             part = group.take(slice(*ends)) if len(starts) > 1 else group
-            name = ", ".join(filter(None, (label, f"test {number}" * (len(starts) > 1))))
-            step = ", ".join(filter(None, (table.source.step, f"curve {name}" if label else name)))
-            curves.append((name, replace(part, source=replace(table.source, step=step))))
+            name = joined(label, f"test {number}" * (len(starts) > 1))
+            source = table.source.within(f"curve {name}" if label else name)
+            curves.append((name, replace(part, source=source)))
     return curves
 
 

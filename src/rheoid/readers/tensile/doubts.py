@@ -3,12 +3,13 @@
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import ZERO_CELSIUS, Array
+from rheoid.measurements import Array
+from rheoid.readers.meaning.facts import note_drift, temperature_moves
 from rheoid.readers.meaning.parts import Part
 
 _NEAR_REST, _FAR_FROM_REST = 0.03, 0.2  # True strain.
 _PRELOAD = 0.25  # Of the peak stress.
-_DRIFT, _RAMP = 2.0, 15.0  # K. Fast drawing warms a sample by several.
+_RAMP = 15.0  # K. Fast drawing warms a sample by several.
 _OTHER_UNIT = 50
 
 
@@ -42,15 +43,11 @@ def one_temperature(part: Part, kelvin: Array | None) -> float | None:
     if kelvin is None or not np.ptp(kelvin):
         return None if kelvin is None else float(kelvin[0])
     low, middle, high = np.percentile(kelvin, [2, 50, 98])
-    moves = (
-        f"{part.place}: the temperature moves between {low - ZERO_CELSIUS:.1f} and "
-        f"{high - ZERO_CELSIUS:.1f} °C within the curve"
-    )
     if high - low > _RAMP:
         raise InputError(
-            f"{moves}, and a curve has one temperature. Tell separate tests apart with a 'curve' "
-            f"column, or choose one, as in --set temperature={middle:.0f}K."
+            f"{temperature_moves(part, low, high)}, and a curve has one temperature. Tell separate "
+            "tests apart with a 'curve' column, or choose one, as in "
+            f"--set temperature={middle:.0f}K."
         )
-    if high - low > _DRIFT:
-        part.note("temperature_drift", f"{moves}, which is taken as isothermal.")
+    note_drift(part, low, high)
     return float(middle)

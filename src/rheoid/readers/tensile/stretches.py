@@ -8,16 +8,17 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import Array, Measurement, Stretch
+from rheoid.measurements.origin import joined
 from rheoid.readers.layout.tables import FEWEST_ROWS
+from rheoid.readers.meaning.clock import MOST_LOST, clocked
+from rheoid.readers.meaning.facts import origin
 from rheoid.readers.meaning.parts import Part
 from rheoid.readers.meaning.stacks import read_each
-from rheoid.readers.shear.histories import clocked
 from rheoid.readers.tensile import conditions, doubts, measures
 from rheoid.readers.tensile.curves import split_curves
 from rheoid.readers.tensile.travel import travel_time
 from rheoid.readers.words.options import spell
 
-_MOST_LOST = 0.25
 _SAME = 0.03
 
 
@@ -51,7 +52,7 @@ def paths(table: Part) -> list[dict[str, Any]]:
                 arrays["stretch_2"] = np.ones(len(part))
         if (kelvin := conditions.temperature(part, ())) is not None:
             arrays["temperature"] = kelvin
-        name = ", ".join(filter(None, (table.source.step, label))) or "1"
+        name = joined(table.source.step, label) or "1"
         found.append({"curve": name, **arrays})
     return found
 
@@ -75,7 +76,7 @@ def _arrays(part: Part, names: Sequence[str], fewest: int) -> tuple[Part, dict[s
     if part.has("time"):
         part, time = clocked(part, *needed, fewest=fewest)
     else:
-        part, time = part.complete(needed, _MOST_LOST, fewest), None
+        part, time = part.complete(needed, MOST_LOST, fewest), None
     arrays = {f"stretch_{i}": measures.stretch(part, quantity) for i, quantity in strains.items()}
     arrays["time"] = travel_time(part, list(arrays.values()), names) if time is None else time
     return part, arrays | {q.removeprefix("true_"): part.si(q) for q in stresses.values()}
@@ -101,7 +102,7 @@ def _stretch(part: Part, label: str) -> Stretch:
         stress_1=stress,
         stress_2=across,
         temperature=temperature,
-        **part.origin(),
+        **origin(part),
     )
 
 

@@ -7,14 +7,13 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import ZERO_CELSIUS, Array
-from rheoid.readers.words import units
+from rheoid.readers.words import amounts, units
 from rheoid.readers.words.vocabulary import key, quantities
 
 # Past these a number is far likelier to be in the other unit. Each can still be given in that one.
 LEAST_KELVIN, MOST_CELSIUS = 150, 250
 
 _NUMBER = r"\d+(?:[.,p]\d+)?(?:e[-+]?\d+)?"
-_AMOUNT = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*[(\[]?(.*?)[)\]]?")
 # After a letter or a digit, a hyphen only joins words.
 _DEGREES = re.compile(
     r"(?:(?<![^\W_])(-|minus_?|neg|m)|(?<![\d.])(?:(?<![^\W\d_])|(?<=T)|(?<=emp)))"
@@ -27,10 +26,8 @@ _RATE = re.compile(
 )
 
 
-def amount(text: str) -> tuple[float, str] | None:
-    """A number and its unit, which may be empty."""
-    match = _AMOUNT.fullmatch(text.strip().replace("−", "-")[:200])
-    return (float(match[1].replace(",", ".")), match[2].strip()) if match else None
+def temperature(text: str) -> tuple[float, str] | None:
+    return amounts.stated(text, small=True)
 
 
 def kelvin(values: Array, unit: str, where: str, remedy: str) -> Array:
@@ -57,7 +54,7 @@ def kelvin(values: Array, unit: str, where: str, remedy: str) -> Array:
 
 def rate(text: str) -> float | None:
     """A positive rate with its unit, in 1/s."""
-    value, unit = amount(text) or (0, "")
+    value, unit = amounts.stated(text) or (0, "")
     return (
         value * scale.factor if 0 < value < 1e30 and (scale := units.scale(unit, "1/s")) else None
     )

@@ -56,9 +56,17 @@ def refuse(text: str, cause: str) -> InputError:
     return InputError(f"{_flag(text)}: {cause}")
 
 
+def listed(texts: Sequence[str] | None) -> list[str]:
+    """The options, of which one may come alone."""
+    if texts is None or isinstance(texts, str):
+        return [] if texts is None else [texts]
+    if isinstance(texts, list | tuple | set) and all(isinstance(text, str) for text in texts):
+        return list(texts)
+    raise InputError("Give the columns as a list of strings, such as ['4=time[s]', 'x=strain[%]'].")
+
+
 def parse_all(texts: Sequence[str]) -> list[Option]:
-    texts = [texts] if isinstance(texts, str) else texts
-    options = [_parse(text) for text in texts if not text.startswith(SET)]
+    options = [_parse(text) for text in listed(texts) if not text.startswith(SET)]
     patterns = dict.fromkeys(option.pattern for option in options)
     return [each for p in patterns for each in _agreed([o for o in options if o.pattern == p])]
 

@@ -5,15 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from rheoid.readers.words import units
+from rheoid.readers.words.amounts import stated
 from rheoid.readers.words.vocabulary import key
 
 _SECTION = re.compile(r"\[(\w+)[^\]]*\]")
 _UNIT_IN_NAME = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
-_AMOUNT = re.compile(r"([-+]?\d[\d.,]*(?:[eE][-+]?\d+)?)\s*\[?([^\[\]]*)\]?")
 _PAIR = re.compile(r"([^\W\d][\w-]*) ?:\s+(.*?)(?=\s+[^\W\d][\w-]* ?:\s|$)")
 _NAMED = re.compile(r"([^\t:=]+|[^\d:=]+(?=:\t))[:=]\s*(.+)")
 _TABBED = re.compile(r"([^\t]+)\t(.+)")
-_DOUBTFUL = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 Lines: TypeAlias = Iterable[Sequence[str]]
 
@@ -57,16 +56,8 @@ def _pairs(cells: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def amount(text: str, si: str) -> float | None:
-    if not (match := _AMOUNT.fullmatch(text.strip()[:200])) or _DOUBTFUL.fullmatch(match[1]):
-        return None
-    digits = match[1]
-    grouping = "," if digits.rfind(".") > digits.rfind(",") else "."
-    try:
-        value = float(digits.replace(grouping, "").replace(",", "."))
-    except ValueError:
-        return None
-    factor = _factor(match[2].strip(), si)
-    return value * factor if factor and 0 < value < 1e30 else None
+    value, unit = stated(text) or (0, "")
+    return value * factor if 0 < value < 1e30 and (factor := _factor(unit, si)) else None
 
 
 def _is_unit(text: str) -> bool:

@@ -7,9 +7,9 @@ stress control they follow Dimitriou, Ewoldt and McKinley (2013), whose stress i
 import numpy as np
 from numpy.polynomial.chebyshev import chebval
 
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Complex
 from rheoid.signals.laos.cycle import Cycle, per_drive
-from rheoid.signals.waveform.harmonics import SIGNIFICANCE, Complex
+from rheoid.signals.waveform.harmonics import SIGNIFICANCE
 
 # Each pair of Chebyshev coefficients, under its control.
 NAMES = {"strain": ("e", "v"), "stress": ("c", "f")}

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from rheoid.measurements import Array
-from rheoid.signals.waveform.harmonics import Complex, Harmonics
+from rheoid.measurements import Array, Complex
+from rheoid.signals.waveform.harmonics import Harmonics
 from rheoid.signals.waveform.oscillation import Oscillation
 
 USEFUL = 2.0  # standard errors, above which a harmonic adds more signal than noise

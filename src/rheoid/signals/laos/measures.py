@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Complex
 from rheoid.signals.laos.chebyshev import coefficients
 from rheoid.signals.laos.cycle import Cycle
-from rheoid.signals.waveform.harmonics import Complex
 
 STEP = 1e-3  # in standard errors, for the derivatives
 

@@ -8,10 +8,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array, Note
+from rheoid.measurements import Array, Complex, Note
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.interpolation import modulus_at
-from rheoid.signals.waveform.harmonics import Complex
 
 LOADING = 0.05  # by which two loadings of one material may differ
 MOST = 0.25  # that loading, ageing and a weak cubic term can explain together

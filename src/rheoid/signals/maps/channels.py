@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rheoid.measurements import Note
-from rheoid.signals.waveform.harmonics import Complex
-from rheoid.signals.waveform.survey import Control
+from rheoid.measurements import Complex, Control, Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +46,13 @@ class Channels:
     inertia: float | None = None
     cubic: Complex | None = None
     cubic_errors: Complex | None = None
+
+    def __repr__(self) -> str:
+        notes = f"; notes: {', '.join(note.code for note in self.notes)}" * bool(self.notes)
+        return (
+            f"<Channels under {self.control} control; tones {self.tones} of {self.fundamental:.4g} "
+            f"rad/s; {self.usable.sum()} of 19 third-order values usable{notes}>"
+        )
 
     @property
     def frequencies(self) -> NDArray[np.float64]:

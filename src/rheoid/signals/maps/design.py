@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rheoid.measurements import Array
-from rheoid.signals.maps.tones import is_valid
+from rheoid.signals.maps.tones import is_folded, is_valid, signed_triplets
 
 _SAMPLES_A_CYCLE = 16  # of the top harmonic
 _PHASES = 48  # tried for each tone
@@ -24,9 +24,8 @@ def valid_sets(bound: int) -> list[tuple[int, int, int]]:
 def clash(tones: Sequence[int]) -> str | None:
     """Two responses of three different tones that share a harmonic, in words."""
     taken = {0: "the drift"} | {tone: f"the tone {tone}" for tone in tones}
-    signed = sorted([*tones, *(-tone for tone in tones)], reverse=True)
-    for triplet in combinations_with_replacement(signed, 3):
-        if (harmonic := sum(triplet)) >= 0 and not any(-tone in triplet for tone in triplet):
+    for triplet in signed_triplets(tones):
+        if (harmonic := sum(triplet)) >= 0 and not is_folded(triplet):
             if harmonic in taken:
                 return f"{spelt(triplet)} and {taken[harmonic]} both fall on harmonic {harmonic}"
             taken[harmonic] = spelt(triplet)

@@ -6,9 +6,8 @@ import numpy as np
 from scipy.fft import next_fast_len
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Control
 from rheoid.signals.maps.tones import is_valid
-from rheoid.signals.waveform.survey import Control
 
 FEWEST_PERIODS = 3.9  # four, less what a file may lack at its ends
 HIGHEST_TONE = 100

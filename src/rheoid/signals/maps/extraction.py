@@ -3,7 +3,8 @@
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array, Note, Waveform
+from rheoid.measurements import CONTROLS, Array, Complex, Control, Note, Waveform
+from rheoid.measurements.arguments import one_of
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.drive import Drive, find_drive, sines
 from rheoid.signals.maps.floor import between_floor, empty_harmonics, stray_floor
@@ -12,8 +13,6 @@ from rheoid.signals.maps.interpolation import modulus_at
 from rheoid.signals.maps.lines import Lines, fit_lines, settled
 from rheoid.signals.maps.orders import CLEAR, order_notes
 from rheoid.signals.maps.tones import cubic_inputs, triplets
-from rheoid.signals.waveform.harmonics import Complex
-from rheoid.signals.waveform.survey import Control
 
 BEYOND = 10  # harmonics fitted above the third order's highest, to judge the floor there
 RESOLUTION = 1e-7  # of the largest response: nothing smaller is believed
@@ -107,8 +106,8 @@ def extract(waveform: Waveform, control: Control | None = None) -> Channels:
 def _prepare(waveform: Waveform, control: Control | None) -> tuple[Grid, Drive, int]:
     """The input and the response on an even grid, their drive, and how many harmonics to fit."""
     name, time = waveform.name, waveform.time - waveform.time[0]
-    if control not in (None, "strain", "stress"):
-        raise InputError(f"{name}: the control is '{control}'. Give 'strain' or 'stress'.")
+    if control is not None:
+        one_of(f"{name}: the control", control, CONTROLS)
     values = np.column_stack([waveform.strain, waveform.stress])
     if len(time) < 100 or not np.ptp(values, axis=0).all():
         raise InputError(

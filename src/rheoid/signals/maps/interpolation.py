@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from rheoid.measurements import Array
-from rheoid.signals.waveform.harmonics import Complex
+from rheoid.measurements import Array, Complex
 
 
 def modulus_at(

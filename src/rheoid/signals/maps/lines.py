@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import eval_gegenbauer
 
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Complex
 from rheoid.signals.maps.drive import FEWEST_PERIODS, Drive
 from rheoid.signals.maps.grid import Grid
-from rheoid.signals.waveform.harmonics import Complex
 
 PROBES = 6  # between one harmonic and the next
 DROPPED = (0, 0.125, 0.25, 0.375, 0.5)  # shares of the record that may be left out

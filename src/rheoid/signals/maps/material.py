@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array, Note
+from rheoid.measurements import Array, Complex, Note
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.interpolation import modulus_at
 from rheoid.signals.maps.tones import cubic_inputs, triplets
-from rheoid.signals.waveform.harmonics import Complex
 
 DOMINANT = 3.0  # inertial stress over the sample's
 

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dtrtri
 
-from rheoid.measurements import Array
-from rheoid.signals.waveform.harmonics import Complex
+from rheoid.measurements import Array, Complex
 
 Orders: TypeAlias = NDArray[np.int_]
 

@@ -1,14 +1,11 @@
 """A Fourier series with the uncertainty of its coefficients."""
 
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rheoid.measurements import Array
-
-Complex: TypeAlias = NDArray[np.complex128]
+from rheoid.measurements import Array, Complex
 
 # In standard errors. Noise alone takes one coefficient in 3000 beyond it.
 SIGNIFICANCE = 4.0

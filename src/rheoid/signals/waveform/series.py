@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Complex
 from rheoid.signals.waveform.basis import Basis, Orders, Phases
-from rheoid.signals.waveform.harmonics import SIGNIFICANCE, Complex, Harmonics
+from rheoid.signals.waveform.harmonics import SIGNIFICANCE, Harmonics
 from rheoid.signals.waveform.noise import noise_level
 from rheoid.signals.waveform.sampling import TWO_CYCLES, count_cycles
 

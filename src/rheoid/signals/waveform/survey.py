@@ -1,18 +1,15 @@
 """Hold each signal up against its own last cycles: how pure it is, and when it settles."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Control
 from rheoid.signals.waveform.basis import Phases
 from rheoid.signals.waveform.harmonics import SIGNIFICANCE
 from rheoid.signals.waveform.repeats import Repeats
 from rheoid.signals.waveform.sampling import TWO_CYCLES, count_cycles, last_cycles
 from rheoid.signals.waveform.series import Fit, Series
-
-Control: TypeAlias = Literal["strain", "stress"]
 
 NEGLIGIBLE = 2e-5  # a change between cycles, relative to the RMS, that is ignored even if real
 MOST_ASYMMETRY = 0.1  # that a closed cycle can have and still pass for periodic

@@ -12,9 +12,8 @@ import numpy as np
 import sympy
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Complex
 from rheoid.models import Fluid, FluidModel
-from rheoid.signals.waveform.harmonics import Complex
 from rheoid.simulate.fluid.derive import (
     STATE,
     _check_linear_limit,

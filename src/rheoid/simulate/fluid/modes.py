@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from rheoid.errors import InputError
 from rheoid.measurements import Array
 from rheoid.models import Fluid
+from rheoid.simulate.fluid.across import Across, Resolved
 from rheoid.simulate.fluid.block import GAIN, LANES, MODULUS, PARAMETERS, RELAXATION_RATE, Status
 from rheoid.simulate.fluid.engine import FLOWS, Run, integrate
-from rheoid.simulate.gap.settings import Gap
-from rheoid.simulate.gap.solver import Resolved, resolve
 
 MAX_VALUES = 2e8  # in one run's output: 1.6 GB
 
@@ -25,7 +24,7 @@ class Modes:
     """
 
     def __init__(
-        self, fluid: Fluid, amplitudes: Array | float = 1.0, gap: Gap | None = None
+        self, fluid: Fluid, amplitudes: Array | float = 1.0, gap: Across | None = None
     ) -> None:
         self.fluid, self.gap = fluid, gap
         self.moduli = fluid.moduli.reshape(-1, fluid.moduli.shape[-1])
@@ -45,7 +44,7 @@ class Modes:
         self._lane[order] = np.cumsum(new) - 1
         self._lane = self._lane.reshape(self.moduli.shape)
 
-    def with_gap(self, gap: Gap | None) -> "Modes":
+    def with_gap(self, gap: Across | None) -> "Modes":
         other = copy(self)
         other.gap = gap
         return other
@@ -66,7 +65,7 @@ class Modes:
         constants = self._constants.reshape(*self.moduli.shape, -1)[rows]
         constants[..., GAIN] *= gains[:, None]
         fluids = constants, self.moduli[rows], self.solvents[rows]
-        return resolve(self.fluid.model, run, self.gap, *fluids, profiles)
+        return self.gap.resolve(self.fluid.model, run, *fluids, profiles)
 
     def under_rate(self, run: Run, gains: Array | None = None) -> tuple[Array, NDArray[np.int64]]:
         """Stresses[gain, fluid, column, stop] and status[gain, fluid], the solvent's included."""

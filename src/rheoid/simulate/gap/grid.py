@@ -11,7 +11,7 @@ import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.simulate.fluid.block import BLOCK, LANES, RELAXATION_RATE, XY
-from rheoid.simulate.gap.settings import Gap
+from rheoid.simulate.gap.settings import Settings
 
 # With no solvent a band's rate has no bound. So departures from uniform shear meet at least this
 # share of the fluid's viscosity, which leaves uniform shear as it is. A band that needs less
@@ -30,7 +30,7 @@ class Grid(NamedTuple):
     masses: Array  # at each face, from the moving wall
 
 
-def make_grid(gap: Gap, constants: Array, moduli: Array, solvent: float, rate: float) -> Grid:
+def make_grid(gap: Settings, constants: Array, moduli: Array, solvent: float, rate: float) -> Grid:
     """For a fluid whose modes have constants[mode, constant], sheared at up to `rate`."""
     relaxing = constants[:, RELAXATION_RATE]
     damping = max(solvent, LEAST_SOLVENT * (moduli / (relaxing + rate)).sum(), 1e-100)
@@ -38,13 +38,13 @@ def make_grid(gap: Gap, constants: Array, moduli: Array, solvent: float, rate: f
     return Grid(np.array(moduli), diffusivities, float(solvent), float(damping), *_mesh(gap))
 
 
-def radii(gap: Gap) -> Array:
+def radii(gap: Settings) -> Array:
     """Of the faces, over the inner radius."""
     return (1 + gap.curvature) ** np.linspace(0, 1, gap.cells + 1)
 
 
 @lru_cache(maxsize=16)
-def _mesh(gap: Gap) -> tuple[Array, Array, Array, Array]:
+def _mesh(gap: Settings) -> tuple[Array, Array, Array, Array]:
     faces = radii(gap)
     squares = faces[:-1] * faces[1:]
     inward = (gap.cells / gap.stretch) ** 2 / squares

@@ -1,18 +1,14 @@
 """What the flow looks like across the gap."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.models import Fluid
 from rheoid.simulate.fluid.engine import Run
-from rheoid.simulate.gap.settings import Gap
-from rheoid.simulate.gap.solver import positions
-
-if TYPE_CHECKING:
-    from rheoid.simulate.fluid.modes import Modes
+from rheoid.simulate.fluid.modes import Modes
+from rheoid.simulate.gap.solver import Gap
 
 SUSPECT = 0.005  # an unevenness on two cells that calls for the whole mesh
 BANDED = 0.02
@@ -23,13 +19,11 @@ def velocities(fluid: Fluid, run: Run, gap: Gap, gain: float = 1) -> tuple[Array
 
     Velocities are over the gap's width, so the moving wall's is about the imposed rate.
     """
-    from rheoid.simulate.fluid.modes import Modes
-
     velocity = Modes(fluid, gain, gap).across_gap(run, profiles=True).velocity
-    return positions(gap), velocity.reshape(*fluid.shape, *velocity.shape[1:])
+    return gap.positions, velocity.reshape(*fluid.shape, *velocity.shape[1:])
 
 
-def banding(modes: "Modes", run: Run, gap: Gap, gain: float = 1) -> Array:
+def banding(modes: Modes, run: Run, gap: Gap, gain: float = 1) -> Array:
     """For each fluid, the widest range of shear rates across the gap over the peak imposed rate.
 
     It is 0 where that is under BANDED, and infinite where the resolved flow fails or never repeats.

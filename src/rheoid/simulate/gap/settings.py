@@ -2,19 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 
-from rheoid.errors import InputError
+import numpy as np
+
+from rheoid.measurements import Array
+from rheoid.measurements.arguments import number, whole_number
 
 MAX_CELLS = 4096
+_LIMITS = {"diffusion": (0, 10), "curvature": (0, 10), "density": (0, 1e5), "width": (1e-9, 1)}
 
 
 @dataclass(frozen=True)
-class Gap:
-    """`diffusion` is the stress diffusion length over the gap, and `curvature` the gap over the
-    inner radius. The default curvature only seeds an instability: with none, uniform shear stays
-    uniform even where it is unstable. A `density` (kg/m3) adds inertia, in a gap of `width` (m).
-    """
+class Settings:
+    """`Gap` describes these."""
 
     cells: int = 32
     diffusion: float = 0.03
@@ -23,16 +23,19 @@ class Gap:
     width: float = 1e-3
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.cells, Integral) and 2 <= int(self.cells) <= MAX_CELLS):
-            raise InputError(f"A gap has a whole number of cells, from 2 to {MAX_CELLS}.")
-        limits = {"diffusion": (0, 10), "curvature": (0, 10), "density": (0, 1e5)}
-        for name, (low, high) in (limits | {"width": (1e-9, 1)}).items():
-            if not low <= (value := getattr(self, name)) <= high:
-                raise InputError(
-                    f"The gap's {name} is {value:g}. Give a number from {low:g} to {high:g}."
-                )
+        object.__setattr__(self, "cells", whole_number("cells", self.cells, 2, MAX_CELLS))
+        for name, limits in _LIMITS.items():
+            object.__setattr__(
+                self, name, number(f"The gap's {name}", getattr(self, name), *limits)
+            )
 
     @property
     def stretch(self) -> float:
         """The width of a cell at the inner wall, over the mean: cells are even in log radius."""
         return math.log1p(self.curvature) / self.curvature if self.curvature else 1.0
+
+    @property
+    def positions(self) -> Array:
+        """Of the cells' faces: 0 at the moving inner wall, and 1 at the outer."""
+        even, curvature = np.linspace(0, 1, self.cells + 1), self.curvature
+        return np.expm1(even * math.log1p(curvature)) / curvature if curvature else even

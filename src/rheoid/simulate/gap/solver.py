@@ -2,49 +2,31 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rheoid.measurements import Array
 from rheoid.models import FluidModel
+from rheoid.simulate.fluid.across import Resolved
 from rheoid.simulate.fluid.block import GAIN, RELAXATION_RATE, XY, Status
 from rheoid.simulate.fluid.engine import Run
 from rheoid.simulate.fluid.kernels import kernel_addresses
 from rheoid.simulate.gap.cycle import Alternating, settle
 from rheoid.simulate.gap.grid import make_blocks, make_grid, radii
 from rheoid.simulate.gap.march import march
-from rheoid.simulate.gap.settings import Gap
+from rheoid.simulate.gap.settings import Settings
 from rheoid.threads import thread_count
 
 
-class Resolved(NamedTuple):
-    """One entry for each fluid. A failed run's values and velocities are NaN."""
-
-    values: Array  # [fluid, column, stop]
-    status: NDArray[np.int64]
-    unevenness: Array  # the widest range of rates across the gap, over the peak imposed rate
-    velocity: Array  # [fluid, stop, face], over the gap's width, if it was asked for
-    lopsided: NDArray[np.bool_]  # whether the two halves of a mirrored run may differ
-
-
-def positions(gap: Gap) -> Array:
-    """Of the cells' faces: 0 at the moving inner wall, and 1 at the outer."""
-    even = np.linspace(0, 1, gap.cells + 1)
-    return np.expm1(even * math.log1p(gap.curvature)) / gap.curvature if gap.curvature else even
-
-
-def resolve(
+def _resolve(
+    gap: Settings,
     model: FluidModel,
     run: Run,
-    gap: Gap,
     constants: Array,
     moduli: Array,
     solvents: Array,
-    profiles: bool = False,
+    profiles: bool,
 ) -> Resolved:
-    """Given constants[fluid, mode, constant], whose gain multiplies the drive."""
     fluids, stops = len(constants), len(run.stops)
     values, status = np.empty((fluids, stops, run.columns)), np.empty(fluids, np.int64)
     unevenness, faces = np.empty(fluids), np.empty((fluids, stops, gap.cells * profiles))
@@ -107,3 +89,12 @@ def resolve(
         mean = np.multiply.outer(np.outer(constants[:, 0, GAIN], rates), uniform)
         faces = (mean + np.pad(faces, ((0, 0), (0, 0), (1, 0)))) * gap.stretch * radii(gap)
     return Resolved(values.swapaxes(1, 2).copy(), status, unevenness, faces, lopsided)
+
+
+class Gap(Settings):
+    """`diffusion` is the stress diffusion length over the gap, and `curvature` the gap over the
+    inner radius. The default curvature only seeds an instability: with none, uniform shear stays
+    uniform even where it is unstable. A `density` (kg/m3) adds inertia, in a gap of `width` (m).
+    """
+
+    resolve = _resolve

@@ -13,10 +13,8 @@ import numpy as np
 from numpy.polynomial import chebyshev, legendre
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Complex, Control
 from rheoid.models import Glass
-from rheoid.signals.waveform.harmonics import Complex
-from rheoid.signals.waveform.survey import Control
 from rheoid.simulate.glass.moduli import GlassModuli
 
 MAX_HARMONICS = 1024

@@ -10,8 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rheoid.measurements import Array
-from rheoid.signals.waveform.harmonics import Complex
+from rheoid.measurements import Array, Complex
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Complex
+from rheoid.measurements.arguments import reals
 from rheoid.models import Glass
-from rheoid.signals.waveform.harmonics import Complex
 from rheoid.simulate.glass.lifetimes import Lifetimes
 
 _CHUNK = 128  # Materials at a time, so that their weights stay in the processor's cache.
@@ -24,8 +24,8 @@ class GlassModuli:
     """
 
     def __init__(self, frequencies: ArrayLike, triplets: ArrayLike = ()) -> None:
-        self.frequencies = np.array(frequencies, dtype=float).reshape(-1)
-        given = np.array(triplets, dtype=float)
+        self.frequencies = reals("frequencies", frequencies).reshape(-1)
+        given = reals("triplets", triplets)
         if given.size and given.shape[-1:] != (3,):
             raise InputError("Give three frequencies in each triplet.")
         self.triplets = given.reshape(-1, 3)
@@ -53,6 +53,8 @@ class GlassModuli:
         self._table = np.ascontiguousarray(np.hstack(tables)).view(float)
 
     def __call__(self, glass: Glass) -> tuple[Complex, Complex]:
+        if not isinstance(glass, Glass):
+            raise InputError("These moduli are found only for a glass. Give a rheoid.Glass.")
         k, f, x, c, d, solvent = (each.reshape(-1, 1) for each in glass.columns)
         n, m = len(self.frequencies), len(self.triplets)
         linear, third = np.empty((len(k), n), complex), np.empty((len(k), m), complex)

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rheoid.errors import InputError, SimulationWarning
-from rheoid.measurements import Array
+from rheoid.measurements import ZERO_CELSIUS, Array
+from rheoid.measurements.arguments import number, reals
+from rheoid.measurements.display import frame, summary
 from rheoid.models.solids.law import Solid
 from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.solid.engine import march
@@ -42,6 +44,25 @@ class Stretched:
         causes = [cause for status, cause in _CAUSES.items() if (self.status == status).any()]
         return f"The material fails on the way: {'; '.join(causes)}." if causes else ""
 
+    @property
+    def columns(self) -> dict[str, Array]:
+        """The arrays under the headers, and in the units, of a file of stretch tests."""
+        return {
+            "time [s]": self.time,
+            "temperature [degC]": self.temperature - ZERO_CELSIUS,
+            "stretch_1": self.stretch_1,
+            "stretch_2": self.stretch_2,
+            "stress_1 [MPa]": self.stress_1 / 1e6,
+            "stress_2 [MPa]": self.stress_2 / 1e6,
+        }
+
+    def to_frame(self) -> Any:
+        """The `columns` as a DataFrame. A batch's paths are numbered in `curve`."""
+        return frame(self.columns, "curve")
+
+    def __repr__(self) -> str:
+        return summary(self, self.columns, self.failure)
+
 
 def stretch(
     material: Any,
@@ -57,10 +78,13 @@ def stretch(
     or nothing to leave it free. Values change linearly between times, and leading axes are a batch
     of paths. No step is a true strain of more than `step`.
     """
-    if not (isinstance(material, Solid) or hasattr(material, "solid")):
-        raise InputError("Give a solid, such as rheoid.solid_material('material.json').")
+    if not (isinstance(material, Solid) or callable(getattr(material, "solid", None))):
+        raise InputError(
+            "Give a solid, such as result.material() or rheoid.solid_material('material.json')."
+        )
     solid = material if isinstance(material, Solid) else material.solid()
-    controls, histories = _checked(time, temperature, imposed, step)
+    controls, histories = _checked(time, temperature, imposed)
+    step = number("The step", step, 1e-6, 0.5)
     flat = histories.reshape(-1, *histories.shape[-2:])
     if controls.any():
         values, status = follow(solid, flat, controls, step)
@@ -78,7 +102,7 @@ def stretch(
 
 
 def _checked(
-    time: ArrayLike, temperature: ArrayLike, imposed: dict[str, ArrayLike], step: float
+    time: ArrayLike, temperature: ArrayLike, imposed: dict[str, ArrayLike]
 ) -> tuple[np.ndarray, Array]:
     chosen = [[name for name in _CONTROLS if f"{name}_{axis}" in imposed] for axis in (1, 2)]
     if not 0 < len(imposed) == sum(map(len, chosen)) or max(map(len, chosen)) > 1:
@@ -87,9 +111,11 @@ def _checked(
             "nominal_stress_1, and give at least one in all."
         )
     controls = np.array([_CONTROLS[each[0]] if each else TRUE for each in chosen])
-    values = [imposed[f"{each[0]}_{axis}"] if each else 0.0 for axis, each in enumerate(chosen, 1)]
+    names = [f"{each[0]}_{axis}" if each else "" for axis, each in enumerate(chosen, 1)]
+    values = [reals(name, imposed.get(name, 0.0)) for name in names]
+    values = [reals("time", time), reals("temperature", temperature), *values]
     try:
-        histories = np.stack(np.broadcast_arrays(time, temperature, *values), -1).astype(float)
+        histories = np.stack(np.broadcast_arrays(*values), -1)
     except ValueError:
         raise InputError("Give a temperature and imposed values for each time.") from None
     if histories.ndim < 2 or not histories.size or not np.isfinite(histories).all():
@@ -101,8 +127,6 @@ def _checked(
     stretches = histories[..., 2:][..., controls == STRETCH]
     if np.any((stretches < np.exp(-FURTHEST)) | (stretches > np.exp(FURTHEST))):
         raise InputError("A stretch is the length over the first length: give 0.01 to 100.")
-    if not 1e-6 <= step <= 0.5:
-        raise InputError("Give a step from 1e-6 to 0.5.")
     return controls, histories
 
 

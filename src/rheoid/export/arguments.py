@@ -1,0 +1,27 @@
+"""What every export asks of its arguments."""
+
+from os import PathLike
+
+from rheoid.errors import InputError
+from rheoid.measurements.arguments import scalar
+from rheoid.results.material import Material
+from rheoid.results.solid import SolidMaterial
+
+
+def check_places(material: object, out: object) -> None:
+    if not isinstance(material, Material | SolidMaterial | str | PathLike):
+        raise InputError(
+            f"The material is of type {type(material).__name__}, which cannot be exported. Give "
+            "result.material(), or the path of a material.json."
+        )
+    if not isinstance(out, str | PathLike):
+        raise InputError(f"out is of type {type(out).__name__}. Give the path of a folder.")
+
+
+def checked_density(density: float | None, state: str, usual: int) -> float:
+    remedy = f"Give it in kg/m3 whatever the solver's units, as in --density {usual}."
+    if density is None:
+        raise InputError(f"The material has no density. {remedy}")
+    if not 25 <= (density := scalar("The density", density)) <= 25_000:
+        raise InputError(f"A density of {density:g} is not that of a {state} in kg/m3. {remedy}")
+    return density

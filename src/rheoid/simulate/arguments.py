@@ -1,0 +1,64 @@
+"""What the simulations ask of their arguments."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rheoid.errors import InputError
+from rheoid.measurements import Array
+from rheoid.measurements.arguments import number, reals, scalar
+from rheoid.models import Fluid, Glass
+from rheoid.simulate.gap import Gap
+
+
+class Stored(Protocol):
+    def fluid(self) -> Fluid: ...
+
+
+def as_fluid(material: Fluid | Stored) -> Fluid:
+    if isinstance(material, Fluid):
+        return material
+    if isinstance(material, Glass):
+        raise InputError("A Glass is simulated only in oscillatory shear. Use saos, laos or maps.")
+    if not callable(getattr(material, "fluid", None)):
+        raise InputError(
+            f"The material is of type {type(material).__name__}, and a fluid is needed. Give a "
+            "rheoid.Fluid, result.material() or rheoid.Material.load('material.json')."
+        )
+    return material.fluid()
+
+
+def check_gap(gap: Gap | None, flow: str, stress_control: bool) -> None:
+    if gap is not None and not isinstance(gap, Gap):
+        raise InputError("Give `gap` as a rheoid.simulate.Gap, such as Gap(cells=64).")
+    if gap and (flow != "shear" or stress_control):
+        raise InputError(
+            "The gap is resolved only in shear with an imposed strain or rate. "
+            "Impose one of those, or leave the gap out."
+        )
+
+
+def positives(name: str, given: ArrayLike) -> Array:
+    """One number or several, as a flat array."""
+    values = reals(f"The {name}", given).reshape(-1)
+    if not (values.size and np.all((values > 1e-30) & (values < 1e30))):
+        raise InputError(f"The {name} must be positive and finite.")
+    return values
+
+
+def positive(name: str, given: Any) -> float:
+    return scalar(f"The {name}", positives(name, given))
+
+
+def samples(name: str, given: ArrayLike, count: int | None = None) -> Array:
+    values = reals(f"The {name}", given)
+    if values.ndim != 1 or len(values) < 2 or not np.isfinite(values).all():
+        raise InputError(f"The {name} must be a list of at least two numbers, with no NaN.")
+    if count not in (None, len(values)):
+        raise InputError(f"The {name} has {len(values)} values for {count} times. Give one each.")
+    return values
+
+
+def checked(tolerance: float) -> float:
+    return number("The tolerance", tolerance, 1e-11, 1e-2)

@@ -1,0 +1,22 @@
+import pytest
+
+from rheoid import Fluid, InputError, Material, export
+
+STORED = Material(model="oldroyd-b", modes=[{"modulus": 10, "relaxation_time": 1}])
+
+
+@pytest.mark.parametrize(
+    ("write", "change", "message"),
+    [
+        (export.rheotool, {"material": Fluid("oldroyd-b", 10, 1)}, r"result\.material\(\)"),
+        (export.openfoam, {"out": None}, "path of a folder"),
+        (export.openfoam, {"density": "water"}, "density is 'water'"),
+        (export.vumat, {"material": None}, "cannot be exported"),
+        (export.vumat, {"material": "pet", "units": None}, "Choose from mm-MPa"),
+        (export.vumat, {"material": "pet", "name": 7}, "starting with a letter"),
+    ],
+)
+def test_a_wrong_argument_is_refused_and_nothing_is_written(tmp_path, write, change, message):
+    with pytest.raises(InputError, match=message):
+        write(**{"material": STORED, "out": tmp_path, "density": 1000} | change)
+    assert not list(tmp_path.iterdir())
