@@ -93,6 +93,23 @@ def test_the_command_resumes_and_writes_a_safe_table(samples, done, tmp_path, co
     assert "3 of 3 samples fitted adequately" in (out / "report.html").read_text(encoding="utf-8")
     status, _, refusal = command(*words, "--seed", 1)
     assert status == 2 and "--overwrite" in refusal
+    with pytest.raises(InputError, match=r"options: modes was not set, and is now 2\. "):
+        rheoid.batch(data, out, modes=2, **OPTIONS)
+
+
+def test_notes_do_not_spoil_a_sample_and_an_empty_folder_is_a_row(samples, tmp_path):
+    data = tmp_path / "data"
+    for name in "empty", "stiff":
+        (data / name).mkdir(parents=True)
+    for file in samples.glob("stiff*"):
+        shutil.copy(file, data / "stiff")
+    (data / "stiff" / "README.txt").write_text("1 2 3\n4 5 6\n7 8 9\n")
+    (data / "stiff" / "log.txt").write_text("Loaded on Monday, at 25 C.\n")
+    empty, stiff = rheoid.batch(data, tmp_path / "out", models="giesekus", workers=1).samples
+    assert (empty.name, empty.status) == ("empty", "refused") and "no files" in empty.reason
+    assert stiff.summary.parameters["alpha"].value == pytest.approx(0.45, rel=0.1)
+    (skipped,) = (each for each in stiff.summary.warnings if each.code == "test_skipped")
+    assert "log.txt" in skipped.message
 
 
 def test_a_killed_worker_loses_nothing_and_a_stopped_run_repeats_nothing(samples, done, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 import rheoid
 from rheoid import Fluid, FrequencySweep, Glass, InputError, Waveform, simulate
-from rheoid.workflows.monitoring.run import Follower, Options
+from rheoid.workflows.monitoring.follower import Follower, Options
 
 GEL = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "simulated_gel.py"))
 INERTIA = GEL["INERTIA"]

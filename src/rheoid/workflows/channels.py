@@ -8,20 +8,29 @@ from rheoid.signals.maps.amplitudes import combine
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.extraction import extract
 from rheoid.signals.maps.material import corrected
-from rheoid.workflows.inputs import STATED_INERTIA, Data, file_names, gather
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.conditions import STATED_INERTIA
+from rheoid.workflows.files import Data
+from rheoid.workflows.inputs import file_names, gather
+from rheoid.workflows.options import Select, check_range
 
 
+@checked
 def channels(
     data: Data,
     *,
     inertia: float | None = None,
     columns: Sequence[str] = (),
-    select: Sequence[str] = (),
+    select: Select = (),
 ) -> Channels:
     """The 3 linear and 19 third-order values of one record, or of one sample at several amplitudes.
 
+    `data` is a path, a folder, a pattern such as "runs/*.csv", a data frame, a record, or a list
+    of those. `columns` say what a file does not, as in "4=time[s]". `select` chooses tests by the
+    numbers that `inspect` gives them, or by part of their names.
     The instrument's `inertia`, in Pa s^2, is removed if it is given or the file states it.
     """
+    check_range("inertia", inertia, 0, 1e15, "Pa s^2")
     records = gather(data, columns, select)[0]
     if not (waveforms := [each for each in records if isinstance(each, Waveform)]):
         raise InputError(f"{file_names(records)}: holds no waveform. Run inspect to see why.")

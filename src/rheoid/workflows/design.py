@@ -14,11 +14,14 @@ from rheoid.results.design import Channel, Design
 from rheoid.signals.maps import design as maps
 from rheoid.signals.maps.drive import FEWEST_PERIODS
 from rheoid.signals.maps.tones import triplets
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.options import check_range, flag
 
 HIGHEST_TONE = 50
 MOST_PERIODS = 200
 
 
+@checked
 def design(
     tones: Sequence[int] = (5, 6, 9),
     *,
@@ -32,17 +35,22 @@ def design(
     periods: int = 8,
     low_crest: bool = False,
 ) -> Design:
-    """The settings, formula and channels of a test. The options are the command's, in SI units."""
-    tones = _checked(tones)
-    sizes = {"max-frequency": max_frequency, "fundamental": fundamental, "inertia": inertia}
+    """The settings, formula and channels of a test with three `tones`, multiples of one frequency.
+
+    Its speed is set by the `fundamental` (rad/s), or is the fastest that keeps every harmonic under
+    `max_frequency` (rad/s) and under the limit of the instrument's `inertia` (Pa s^2) against the
+    sample's `viscosity` (Pa s) or `modulus` (Pa). `stress` (Pa) or `strain` (a fraction) is each
+    tone's amplitude. It lasts so many `periods`. `low_crest` shifts the phases to lower the peak.
+    """
+    tones = _ordered(tones)
+    sizes = {"max_frequency": max_frequency, "fundamental": fundamental, "inertia": inertia}
     sizes |= {"viscosity": viscosity, "modulus": modulus, "stress": stress, "strain": strain}
     for name, value in sizes.items():
         if value is not None and not 1e-15 < value < 1e15:
-            raise InputError(f"--{name} is {value:g}. Give a positive number, in SI units.")
+            raise InputError(f"{flag(name)} is {value:g}. Give a positive number, in SI units.")
     if stress and strain:
         raise InputError("An instrument imposes --stress or --strain. Give one of them.")
-    if periods not in range(1, MOST_PERIODS + 1):
-        raise InputError(f"--periods is {periods}. Give a whole number from 1 to {MOST_PERIODS}.")
+    check_range("periods", periods, 1, MOST_PERIODS)
     limit = _limit(max_frequency, inertia, viscosity, modulus)
     highest = rounded_down(maps.highest_fundamental(tones, limit)) if limit else None
     if not (fundamental := fundamental or highest):
@@ -97,14 +105,14 @@ def waveform(test: Design) -> dict[str, Array]:
     return {"time [s]": time, header: values}
 
 
-def _checked(tones: Sequence[int]) -> list[int]:
+def _ordered(tones: Sequence[int]) -> list[int]:
     typed = ",".join(map(str, tones))
     if not (len(tones) == len(set(tones)) == 3 and set(tones) <= set(range(1, HIGHEST_TONE + 1))):
         raise InputError(
             f"--tones {typed}: give three different whole numbers from 1 to {HIGHEST_TONE}, "
             "as in 5,6,9."
         )
-    ordered = sorted(map(int, tones))
+    ordered = sorted(tones)
     if clash := maps.clash(ordered):
         raise InputError(
             f"--tones {typed}: {clash}, so they cannot be told apart. "

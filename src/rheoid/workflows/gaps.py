@@ -2,9 +2,9 @@
 
 import math
 
-from rheoid.errors import InputError
 from rheoid.results.material import GapSettings
 from rheoid.simulate import Gap
+from rheoid.workflows.options import check_range
 
 LEAST_DIFFUSION = 0.004  # the mesh that resolves a band's edge is then too costly to fit with
 LEAST_CURVATURE = 1e-6  # with none, nothing would start a band
@@ -15,11 +15,7 @@ def gap_settings(diffusion: float | None, curvature: float | None) -> GapSetting
     usual = Gap()
     diffusion = usual.diffusion if diffusion is None else diffusion
     curvature = usual.curvature if curvature is None else curvature
-    for name, value, least in (
-        ("diffusion", diffusion, LEAST_DIFFUSION),
-        ("curvature", curvature, LEAST_CURVATURE),
-    ):
-        if not least <= value <= 1:
-            raise InputError(f"--{name} is {value:g}. Give a number from {least:g} to 1.")
+    check_range("diffusion", diffusion, LEAST_DIFFUSION, 1)
+    check_range("curvature", curvature, LEAST_CURVATURE, 1)
     cells = math.ceil(usual.cells * max(1, usual.diffusion / diffusion))
     return GapSettings(cells=cells, diffusion=diffusion, curvature=curvature)

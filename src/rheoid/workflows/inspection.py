@@ -1,14 +1,12 @@
 """What the readers make of some files, even those that other jobs refuse."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
-from os import PathLike
-from typing import Any
 
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import Measurement
+from rheoid.measurements import Measurement, Other
 from rheoid.readers import survey
 from rheoid.results.identification import Message
 from rheoid.results.inspection import (
@@ -18,15 +16,23 @@ from rheoid.results.inspection import (
     Inspection,
     Range,
 )
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.files import Data, sources
+from rheoid.workflows.options import Select
 
 
-def inspect(data: Any, *, columns: Sequence[str] = (), select: Sequence[str] = ()) -> Inspection:
-    """The tests in one or more files, data frames, mappings of columns or 2-D arrays.
+@checked
+def inspect(data: Data, *, columns: Sequence[str] = (), select: Select = ()) -> Inspection:
+    """The tests in some files or tables, and how each of their columns was understood.
 
+    `data` is a path, a folder, a pattern such as "runs/*.csv", a data frame, a mapping of headers
+    to columns, a 2-D array, or a list of those. `columns` say what a file does not, as in
+    "4=time[s]". `select` chooses tests by number, or by part of their names.
     Only a source with no table at all is refused: any other gives its columns and the reason.
     """
-    single = isinstance(data, str | PathLike | Mapping) or hasattr(data, "ndim")
-    found = survey([data] if single or not isinstance(data, Iterable) else data, columns, select)
+    # What other jobs pass over in a folder takes no number.
+    tables = [item for item in sources(data) if not isinstance(item, Other)]
+    found = survey(tables, columns, list(map(str, select)))
     if found and not any(each.test.readings for each in found):
         raise InputError(found[0].refusal or f"{found[0].test.name}: it holds no table of numbers.")
     return Inspection(

@@ -1,24 +1,17 @@
 """Share many like jobs among the cores, or among a Dask cluster's workers."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing import Pipe
-from threading import Thread
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from rheoid.errors import InputError
 from rheoid.threads import thread_count
+from rheoid.workflows.cores import on_cores
 
 Key = TypeVar("Key")
 Outcome = TypeVar("Outcome")
-
-ATTEMPTS = 3
-_LIBRARIES = "OMP", "OPENBLAS", "MKL", "NUMBA"
 
 
 @dataclass(frozen=True)
@@ -26,6 +19,13 @@ class Lost:
     """The outcome of a job that no worker survived."""
 
     message: str = "every worker that took it died, perhaps for lack of memory."
+
+
+def check_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and scheduler is not None:
+        raise InputError("A cluster has its own workers. Give --workers or --scheduler, not both.")
+    if workers is not None and workers < 1:
+        raise InputError(f"--workers is {workers}. Give 1 or more.")
 
 
 def as_done(
@@ -39,17 +39,14 @@ def as_done(
     The `most` jobs, or fewer, are drawn only as workers fall free, so memory does not grow with
     them. They share `workers` cores here, or go to the cluster at `scheduler`.
     """
-    if workers is not None and scheduler is not None:
-        raise InputError("A cluster has its own workers. Give --workers or --scheduler, not both.")
-    if workers is not None and workers < 1:
-        raise InputError(f"--workers is {workers}. Give 1 or more.")
+    check_workers(workers, scheduler)
     if scheduler is not None:
         from rheoid.workflows.cluster import on_cluster
 
         return on_cluster(iter(jobs), scheduler, Lost())
     cores = workers or thread_count()
     processes = max(1, min(cores, most))
-    return _on_cores(iter(jobs), processes, cores // processes)
+    return on_cores(iter(jobs), processes, cores // processes, Lost())
 
 
 def in_order(
@@ -72,65 +69,13 @@ def in_order(
     return [outcomes[name] for name in jobs]
 
 
-def _on_cores(
-    jobs: Iterator[tuple[Key, Callable[[], Outcome]]], processes: int, threads: int
-) -> Iterator[tuple[Key, Outcome | Lost]]:
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    limits = {f"{name}_NUM_THREADS": "1" for name in _LIBRARIES} | {"RHEOID_THREADS": str(threads)}
-    lifeline, held = Pipe(duplex=False)
-    # A pool for each process, so that a death breaks one job and says which.
-    pools: dict[int, Any] = {}
-    running: dict[Future[Outcome], tuple[int, Key, Callable[[], Outcome], int]] = {}
-
-    def start(slot: int, key: Key, job: Callable[[], Outcome], attempt: int = 1) -> None:
-        if slot not in pools:
-            pools[slot] = ProcessPoolExecutor(1, initializer=_tie, initargs=[lifeline], env=limits)
-        try:
-            future = pools[slot].submit(job)
-        except BrokenExecutor as death:  # between two jobs
-            future = Future()
-            future.set_exception(death)
-        running[future] = slot, key, job, attempt
-
-    try:
-        for slot, first in zip(range(processes), jobs, strict=False):
-            start(slot, *first)
-        while running:
-            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
-            slot, key, job, attempt = running.pop(future)
-            if died := isinstance(future.exception(), BrokenExecutor):
-                pools.pop(slot).shutdown(kill_workers=True)
-            if died and attempt < ATTEMPTS:
-                start(slot, key, job, attempt + 1)
-                continue
-            yield key, Lost() if died else future.result()
-            if following := next(jobs, None):
-                start(slot, *following)
-    finally:
-        for pool in pools.values():
-            pool.shutdown(kill_workers=True)
-        held.close()
-        lifeline.close()
-
-
-def _tie(lifeline: Any) -> None:
-    """End this worker when the pipe's far end closes, as it does however the run is killed."""
-
-    def watch() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv_bytes()
-        os._exit(1)
-
-    Thread(target=watch, daemon=True).start()
-
-
 def in_turn(
     work: Callable[..., Outcome], jobs: Sequence[tuple[Any, ...]], share: int = 100
 ) -> Iterable[Outcome]:
     """The outcome of `work(*job)` for each job, in order, as they come.
 
-    `share` is how many jobs repay starting a process.
+    `share` is how many jobs repay starting a process. Brief jobs travel in batches, to processes
+    that are kept for the next call.
     """
     from joblib import Parallel, delayed, parallel_config
 

@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 
 from rheoid.errors import InputError
+from rheoid.models import FluidModel
+from rheoid.models.catalogue import BUILT_IN
 from rheoid.results import Input
 from rheoid.results.batch import FILES, Sample, Summary
 from rheoid.results.folder import check_free, write_files
 from rheoid.workflows.batch.sample import SUMMARY
+from rheoid.workflows.options import changes
 from rheoid.workflows.parcels import File
 
 SAMPLES, SETTINGS = "samples", "settings.json"
@@ -24,10 +27,14 @@ class Ledger:
     def __init__(self, out: Path, settings: Mapping[str, Any], overwrite: bool) -> None:
         """Claim the folder, unless it holds a table made in some other way."""
         self.out, self.settings = out, json.dumps(settings, default=_plain, sort_keys=True)
-        try:
-            resumed = (out / SAMPLES / SETTINGS).read_bytes() == self.settings.encode()
-        except OSError:
-            resumed = False
+        earlier, now = _settings_in(out), json.loads(self.settings)
+        resumed = earlier == now
+        if earlier and not (resumed or overwrite) and any((out / name).exists() for name in FILES):
+            raise InputError(
+                f"{out}: holds a batch that was made with other options: "
+                f"{changes(earlier, now)}. Give the same ones to carry on, or choose another "
+                "--out, or add --overwrite."
+            )
         check_free(out, FILES, overwrite or resumed)
         if not resumed:  # or a run that is killed would leave the old table under the new settings
             for name in FILES:
@@ -56,6 +63,22 @@ class Ledger:
         except (OSError, InputError):
             return entry
         return entry.model_copy(update={"summary": summary})
+
+
+def model_marks(models: Sequence[FluidModel]) -> list[str]:
+    """Names that a message can show, and that change when a user's own model does."""
+
+    def digest(model: FluidModel) -> str:
+        return _sha256(json.dumps(model, default=_plain, sort_keys=True).encode())[:12]
+
+    return [m.name if m in BUILT_IN.values() else f"{m.name} ({digest(m)})" for m in models]
+
+
+def _settings_in(out: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((out / SAMPLES / SETTINGS).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 def _sha256(content: bytes) -> str:

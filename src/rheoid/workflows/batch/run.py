@@ -9,22 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from rheoid.errors import InputError
-from rheoid.infer.fluid import MAX_MODES
 from rheoid.models import FluidModel
 from rheoid.models.catalogue import choose_models
 from rheoid.readers.words.options import parse_all
 from rheoid.results.batch import FILES, Batch, Sample
-from rheoid.workflows.batch.ledger import SAMPLES, Ledger
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.batch.ledger import SAMPLES, Ledger, model_marks
 from rheoid.workflows.batch.sample import Fault, identify_sample
-from rheoid.workflows.estimation.samples import sort_samples
+from rheoid.workflows.files import Data
 from rheoid.workflows.gaps import gap_settings
-from rheoid.workflows.identification.banding import check_choice
-from rheoid.workflows.identification.limits import stated_limits
-from rheoid.workflows.inputs import Data, at_temperature, in_geometry
-from rheoid.workflows.jobs import Lost, as_done
+from rheoid.workflows.identification.options import check_options, stated_limits
+from rheoid.workflows.jobs import Lost, as_done, check_workers
+from rheoid.workflows.options import Progress, Select, silent
 from rheoid.workflows.parcels import File, pack_model
+from rheoid.workflows.samples import check_not_empty, sort_samples
 
 
+@checked
 def batch(
     data: Data,
     out: str | Path,
@@ -35,7 +36,7 @@ def batch(
     model_files: Sequence[str | Path] = (),
     temperature: float | None = None,
     columns: Sequence[str] = (),
-    select: Sequence[str] = (),
+    select: Select = (),
     geometry: str | None = None,
     modes: int | None = None,
     seed: int = 0,
@@ -46,17 +47,27 @@ def batch(
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
-    progress: Callable[[str], None] = lambda stage: None,
+    progress: Progress = silent,
 ) -> Batch:
     """Identify each sample, keeping its result under `out`, where a later call finds it.
 
-    `data` is files and folders, or a mapping from names to what `identify` takes. `extension` are
-    patterns for the names of tests in extension. The samples share `workers` cores, by default
-    all, or go to the Dask cluster at `scheduler`. The other options are `identify`'s.
+    `data` is paths, folders and patterns, or a mapping from names to each sample's own data.
+    A file is a sample, and so is a folder inside a folder that is given. Names in which the regular
+    expression `group` finds the same text are one sample, as with "^[^_]+". `extension` are
+    patterns for the names of the files of tests in extension.
+
+    The samples share `workers` cores, by default all, or go to the Dask cluster at the address
+    `scheduler`. `overwrite` replaces a table that was made with other options. The other options
+    are those of `identify`. A sample that is refused has its reason in the result.
     """
     out, chosen = Path(out), choose_models(models, model_files)
+    # What every sample would be refused for is refused once, and before the folder is claimed.
+    check_options(temperature, geometry, modes, banding)
+    check_workers(workers, scheduler)
+    gap_settings(diffusion, curvature)
+    parse_all([each for each in columns if ":" not in each])
     options: dict[str, Any] = {
-        "extension": [extension] if isinstance(extension, str) else list(extension),
+        "extension": list(extension),
         "temperature": temperature,
         "columns": list(columns),
         "select": list(select),
@@ -68,37 +79,16 @@ def batch(
         "diffusion": diffusion,
         "curvature": curvature,
     }
-    _check(options)
     ours = [out / name for name in (*FILES, SAMPLES)]
     if not (isinstance(data, str | os.PathLike) and Path(data).resolve() == out.resolve()):
         ours.append(out)
     samples = sort_samples(data, group, [*ours, *map(Path, model_files)])
     release = version("rheoid")
-    ledger = Ledger(out, options | {"models": chosen, "version": release}, overwrite)
-    packed = list(map(pack_model, chosen))
-    # A pattern may name folders, so that many of them travel with each file.
-    depth = max(
-        (len(re.findall(r"[/\\]", p)) for p in (*columns, *options["extension"])), default=0
-    )
-    lines: dict[str, Sample] = {}
-
-    def unfinished() -> Iterator[tuple[Sample, Callable[[], dict[str, str] | Fault]]]:
-        for name, given in samples.items():
-            try:
-                items = [
-                    File.of(Path(item), depth) if isinstance(item, str | os.PathLike) else item
-                    for item in given
-                ]
-            except InputError as refusal:
-                lines[name] = Sample(name=name, status="refused", reason=str(refusal))
-                continue
-            if (entry := ledger.entry(name, items)).summary:
-                lines[name] = entry
-            else:
-                yield entry, partial(identify_sample, items, packed, options)
-
+    ledger = Ledger(out, options | {"models": model_marks(chosen), "version": release}, overwrite)
     progress(f"Identifying {len(samples)} samples")
-    for entry, outcome in as_done(unfinished(), len(samples), workers, scheduler):
+    lines: dict[str, Sample] = {}
+    jobs = _unfinished(samples, chosen, options, ledger, lines)
+    for entry, outcome in as_done(jobs, len(samples), workers, scheduler):
         if isinstance(outcome, Lost):
             outcome = Fault("failed", f"{entry.name}: {outcome.message} Run the batch again.")
         if isinstance(outcome, Fault):
@@ -115,14 +105,25 @@ def batch(
     )
 
 
-def _check(options: Mapping[str, Any]) -> None:
-    """Refuse once what every sample would be refused for."""
-    if options["modes"] is not None and not 1 <= options["modes"] <= MAX_MODES:
-        raise InputError(f"Ask for 1 to {MAX_MODES} modes, or leave the number to be chosen.")
-    if options["seed"] < 0:
-        raise InputError("The seed must be zero or more.")
-    parse_all([each for each in options["columns"] if ":" not in each])
-    check_choice(options["banding"])
-    gap_settings(options["diffusion"], options["curvature"])
-    in_geometry([], options["geometry"])
-    at_temperature([], options["temperature"])
+def _unfinished(
+    samples: Mapping[str, Sequence[Any]],
+    models: Sequence[FluidModel],
+    options: Mapping[str, Any],
+    ledger: Ledger,
+    lines: dict[str, Sample],
+) -> Iterator[tuple[Sample, Callable[[], dict[str, str] | Fault]]]:
+    """A job for each sample that needs one. The others go straight into `lines`."""
+    packed, patterns = list(map(pack_model, models)), [*options["columns"], *options["extension"]]
+    # A pattern may name folders, so that many of them travel with each file.
+    depth = max((len(re.findall(r"[/\\]", pattern)) for pattern in patterns), default=0)
+    for name, given in samples.items():
+        try:
+            check_not_empty(name, given)
+            items = [File.of(item, depth) if isinstance(item, Path) else item for item in given]
+        except InputError as refusal:
+            lines[name] = Sample(name=name, status="refused", reason=str(refusal))
+            continue
+        if (entry := ledger.entry(name, items)).summary:
+            lines[name] = entry
+        else:
+            yield entry, partial(identify_sample, items, packed, options)

@@ -13,6 +13,7 @@ from rheoid.infer.posterior import INTERVAL
 from rheoid.models import FluidModel
 from rheoid.results import Estimate, Identification
 from rheoid.results.batch import Summary
+from rheoid.workflows.files import sifted
 from rheoid.workflows.parcels import File, unpack_model
 
 SUMMARY = "summary.json"
@@ -45,7 +46,7 @@ def identify_sample(
                     shear.append(item)
             chosen = list(map(unpack_model, models))
             own: dict[str, Any] = {**options, "models": chosen, "extension": extension}
-            result = identify(shear, **own)
+            result = identify(sifted(shear), **own)
             return {
                 "result.json": result.model_dump_json(),
                 "material.json": result.material().model_dump_json(indent=2, exclude_none=True),

@@ -7,9 +7,9 @@ from rheoid.measurements import ZERO_CELSIUS, Array
 from rheoid.results.case import Preform
 from rheoid.simulate.blow.process import Wall
 from rheoid.workflows.blow.tables import numbers
+from rheoid.workflows.conditions import BLOWING_CELSIUS
 
 MM = 1e-3
-CELSIUS = -50, 250  # so that any likely temperature in kelvin is refused
 
 
 def wall_of(preform: Preform, elements: int, density: float) -> Wall:
@@ -26,11 +26,10 @@ def wall_of(preform: Preform, elements: int, density: float) -> Wall:
 
 
 def kelvin(celsius: Array | float, key: str) -> Array:
-    values = np.atleast_1d(celsius)
-    if wrong := [each for each in values if not CELSIUS[0] <= each <= CELSIUS[1]]:
+    values, (least, most) = np.atleast_1d(celsius), BLOWING_CELSIUS
+    if wrong := [each for each in values if not least <= each <= most]:
         raise InputError(
-            f"{key}: {wrong[0]:g} is not from {CELSIUS[0]} to {CELSIUS[1]}. "
-            "Give it in degrees Celsius."
+            f"{key}: {wrong[0]:g} is not from {least} to {most}. Give it in degrees Celsius."
         )
     return values + ZERO_CELSIUS
 

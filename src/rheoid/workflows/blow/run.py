@@ -16,12 +16,14 @@ from rheoid.results.packed import Packed
 from rheoid.results.solid import SolidMaterial
 from rheoid.simulate.blow.inflating import History, inflate
 from rheoid.simulate.blow.process import Process, Wall
+from rheoid.workflows.arguments import checked
 from rheoid.workflows.blow.cases import CaseSource, files_of, load_case, plain, varied
 from rheoid.workflows.blow.cautions import cautions, gaps, verdict
 from rheoid.workflows.blow.process import process_of
 from rheoid.workflows.blow.tables import COLUMNS, numbers
 from rheoid.workflows.inputs import as_messages, fingerprint
 from rheoid.workflows.jobs import in_turn
+from rheoid.workflows.options import Progress, silent
 from rheoid.workflows.solid.materials import Source, solid_material
 
 Settings = Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]]
@@ -35,34 +37,42 @@ class _Job(NamedTuple):
     settings: dict[str, Any]
 
 
+@checked
 def blow(case: CaseSource, *, material: Source | None = None) -> Blow:
-    """Simulate the stretch blow moulding in a TOML file or a mapping, or with another `material`.
+    """Simulate the stretch blow moulding in a `case`: a TOML file, or a mapping of the same keys.
 
+    `material` takes the place of the case's own: a solid, its material.json, or "pet".
     A burst or a failed solve is not raised: the result's `outcome` tells of it.
     """
     return _blown(_prepared(case, material, {}))
 
 
+@checked
 def blow_sweep(
-    case: CaseSource, settings: Settings, *, material: Source | None = None
+    case: CaseSource,
+    settings: Settings,
+    *,
+    material: Source | None = None,
+    progress: Progress = silent,
 ) -> list[Blow]:
-    """Blow variations of a case in parallel. All are checked before any is run.
+    """Run `blow` on variations of a case, in parallel. All are checked before any is run.
 
     `settings` maps dotted keys to lists, as in {"preform.temperature_C": [95, 105]}, for every
     combination with the last key varying fastest; or it lists mappings, one for each run.
+    `material` is as for `blow`. `progress`, such as `print`, is called as each run ends.
     """
     jobs = [(_prepared(case, material, each),) for each in _runs(settings)]
-    return list(in_turn(_blown, jobs, share=2))
+    blows = []
+    for each in in_turn(_blown, jobs, share=2):
+        blows.append(each)
+        progress(f"Finished {len(blows)} of {len(jobs)}")
+    return blows
 
 
 def _runs(settings: Settings) -> list[dict[str, Any]]:
     if isinstance(settings, Mapping):
-        for key, values in settings.items():
-            if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
-                raise InputError(f"{key}: give a list of values to sweep.")
         settings = [dict(zip(settings, row, strict=True)) for row in product(*settings.values())]
-    runs = list(settings)
-    if not runs or not all(isinstance(each, Mapping) for each in runs):
+    if not (runs := list(settings)):
         raise InputError("Give dotted keys with a list of values each, or a list of mappings.")
     return [plain(each) for each in runs]
 

@@ -1,31 +1,34 @@
 """Apply estimators to many samples."""
 
 import math
-import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array
 from rheoid.results import Message
 from rheoid.results.estimates import Applied, Estimates, Sample
 from rheoid.results.estimator import Estimator, Linear
-from rheoid.workflows.estimation.judging import Resimulate, judge
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.conditions import check_conditions
+from rheoid.workflows.estimation.judging import judge
 from rheoid.workflows.estimation.linear import fit_linear, only_sweep
+from rheoid.workflows.estimation.loading import Source, load_estimators, resimulator
 from rheoid.workflows.estimation.reading import Reader
-from rheoid.workflows.estimation.samples import sort_samples
-from rheoid.workflows.inputs import Data, as_items, fingerprint, gather
+from rheoid.workflows.files import Data, sources
+from rheoid.workflows.inputs import fingerprint, gather
 from rheoid.workflows.jobs import in_turn
+from rheoid.workflows.options import Progress, Select, silent
+from rheoid.workflows.samples import sort_samples
 
 if TYPE_CHECKING:
     from rheoid.models import FluidModel
 
 MOST_MISFIT = 0.03
-Source = Estimator | str | os.PathLike[str]
 
 
+@checked
 def estimate(
     estimators: Source | Iterable[Source],
     data: Data,
@@ -38,26 +41,36 @@ def estimate(
     group: str | None = None,
     together: bool = False,
     columns: Sequence[str] = (),
-    select: Sequence[str] = (),
+    select: Select = (),
     temperature: float | None = None,
     model_files: Sequence["str | Path | FluidModel"] = (),
-    ignore: Sequence[Path] = (),
-    progress: Callable[[str], None] = lambda stage: None,
+    ignore: Sequence[str | Path] = (),
+    progress: Progress = silent,
 ) -> Estimates:
     """Each sample's best model and parameters, or the reason that it is refused.
 
-    `estimators` are estimators, their files, or a folder of them. `data` is files, folders or
-    records, or a mapping from each sample's name to its own. `ignore` are paths in those folders
-    that hold no sample. The other options are the command's.
+    `estimators` are those of `train`, their files, or a folder of them. `data` is paths, folders,
+    patterns or records, or a mapping from names to each sample's own data. A file is a sample, and
+    so is a folder inside a folder that is given. Names in which the regular expression `group`
+    finds the same text are one sample, and `together` makes one of them all. `ignore` are paths in
+    those folders that hold no sample.
+
+    A sample's linear properties come from its own frequency sweep, unless one `sweep`, or a
+    `relaxation_time` (s) and a `viscosity` (Pa s), are given for all. `error` is their relative
+    error, if it is under the trained one. A sample whose stress is missed by more than the fraction
+    `misfit` is refused. `columns`, `select`, `temperature`, `model_files` and `progress` are as for
+    `identify`.
     """
-    loaded, files = _load(estimators)
+    check_conditions(temperature)
+    loaded, files = load_estimators(estimators)
     first = loaded[0]
     trained = min(each.error for each in loaded)
     if error is not None and not 0 <= error <= trained:
         raise InputError(f"--error is {error:g}. Give from 0 to the trained {trained:g}.")
     if not 0 < misfit <= 0.2:
         raise InputError(f"--misfit is {misfit:g}. Give a fraction above 0, up to 0.2.")
-    given = _given(first, sweep, relaxation_time, viscosity, temperature, columns)
+    sweeps = None if sweep is None else sources(sweep)
+    given = _given(first, sweeps, relaxation_time, viscosity, temperature, columns)
     read = Reader(
         max((each.protocol for each in loaded), key=lambda protocol: protocol.order),
         min(each.window for each in loaded),
@@ -68,11 +81,11 @@ def estimate(
         select,
         temperature,
     )
-    shared = [Path(sweep)] if isinstance(sweep, str | os.PathLike) else []
-    found = sort_samples(data, group, [*ignore, *shared, *files])
+    shared = [item for item in sweeps or () if isinstance(item, Path)]
+    found = sort_samples(data, group, [*map(Path, ignore), *shared, *files])
     if together:
         found = {", ".join(found): [item for items in found.values() for item in items]}
-    resimulate = _resimulator(loaded, model_files)
+    resimulate = resimulator(loaded, model_files)
     samples: list[Sample] = []
     for sample, seen in in_turn(read, list(found.items())):
         samples.append(judge(sample, seen, loaded, misfit, resimulate) if seen else sample)
@@ -91,31 +104,6 @@ def estimate(
     )
 
 
-def _load(sources: Source | Iterable[Source]) -> tuple[list[Estimator], list[Path]]:
-    given = [sources] if isinstance(sources, Estimator | str | os.PathLike) else list(sources)
-    paths = [Path(each) for each in given if not isinstance(each, Estimator)]
-    files = [f for p in paths for f in (sorted(p.glob("*.json")) if p.is_dir() else [p])]
-    loaded = [each for each in given if isinstance(each, Estimator)]
-    files = [path for path in files if path.name != "result.json" or path in paths]
-    loaded += map(Estimator.load, files)
-    if not loaded:
-        raise InputError("No estimator was found. Give a file that train wrote, or its folder.")
-    if len({each.model for each in loaded}) < len(loaded):
-        raise InputError("Two estimators are for the same model. Give one of them.")
-
-    def basis(each: Estimator) -> Any:
-        return each.method, each.protocol.model_dump(exclude={"order"}), each.reference
-
-    for each in loaded:
-        if basis(each) != basis(loaded[0]):
-            raise InputError(
-                f"The {loaded[0].model} and {each.model} estimators differ in method, tests or "
-                "sweep, so their models cannot be compared. Apply them one at a time, or train "
-                "them together."
-            )
-    return loaded, files
-
-
 def _given(
     estimator: Estimator,
     sweep: Data | None,
@@ -131,7 +119,7 @@ def _given(
         from rheoid.readers.words.options import patterned
 
         # Options without a pattern describe the samples' files.
-        record = only_sweep(gather(as_items(sweep), patterned(columns))[0], celsius)
+        record = only_sweep(gather(sweep, patterned(columns))[0], celsius)
         linear, misfit = fit_linear(record, estimator.protocol)
         return linear, misfit / 2
     if sweep is not None or not (time and viscosity and 0 < time < math.inf > viscosity > 0):
@@ -139,30 +127,6 @@ def _given(
             "Give both --relaxation-time (s) and --viscosity (Pa s), above zero, or --sweep alone."
         )
     return Linear(relaxation_time=time, viscosity=viscosity), 0.0
-
-
-def _resimulator(estimators: Sequence[Estimator], own: Sequence[Any]) -> Resimulate:
-    """Only a forest needs the simulator, to see how well its estimate fits."""
-    if estimators[0].method != "forest":
-        return lambda estimator, values: values
-    from rheoid.models import FluidModel, find_model, load_models
-    from rheoid.models.text import equation_lines
-    from rheoid.workflows.estimation.responses import chebyshev, cycles
-
-    known = [
-        m for each in own for m in ([each] if isinstance(each, FluidModel) else load_models(each))
-    ]
-    models = {each.model: find_model(each.model, known) for each in estimators}
-    for each in estimators:
-        if list(equation_lines(models[each.model])) != each.equation:
-            raise InputError(f"{each.model}: its equation has changed since training. Train again.")
-    order = max(each.protocol.order for each in estimators)
-
-    def resimulate(estimator: Estimator, values: Array) -> Array:
-        named = estimator.ranges.named(values[None])
-        return chebyshev(cycles(models[estimator.model], estimator.protocol, named), order)[0]
-
-    return resimulate
 
 
 def _cautions(estimators: Sequence[Estimator], samples: Sequence[Sample]) -> list[Message]:

@@ -8,7 +8,8 @@ from rheoid.errors import InputError
 from rheoid.infer.series import parts
 from rheoid.measurements import FrequencySweep, Measurement
 from rheoid.results.estimator import Linear, Protocol
-from rheoid.workflows.inputs import at_temperature, file_names
+from rheoid.workflows.conditions import at_temperature
+from rheoid.workflows.inputs import file_names
 
 BELOW, ABOVE = 30, 10  # the frequencies used, beyond the protocol's
 SAME_SHAPE = 0.1  # the most that the spectrum may miss a sweep by

@@ -15,7 +15,7 @@ from rheoid.workflows.estimation.features import (
     as_features,
     imperfection,
 )
-from rheoid.workflows.inputs import DOUBTS
+from rheoid.workflows.inputs import doubts_in
 
 SINE, MOST_DISTORTION = 0.01, 0.08  # of the strain, from a sine
 MOST_NOISE = 0.02  # in a coefficient, as a share of the first harmonic
@@ -52,7 +52,7 @@ def observe(
         parts.append([coefficients / unit, variances / unit**2])
     coefficients, variances = np.stack(parts, axis=1)
     seen = Observation(coefficients, variances, np.append(common, 0), errors)
-    notes = [note for waveform, _ in matched for note in waveform.notes if note.code in DOUBTS]
+    notes = doubts_in(waveform for waveform, _ in matched)
     if (worst := max(_distortion(cycle) for _, cycle in matched)) > SINE:
         message = f"The strain is {worst:.1%} from a sine, which widens the intervals."
         notes.append(Note("strain_distorted", f"{message} identify fits the strain as measured."))

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -16,10 +17,13 @@ from rheoid.workflows.estimation import paper
 from rheoid.workflows.estimation.features import STRAIN_WINDOW
 from rheoid.workflows.estimation.linear import only_sweep
 from rheoid.workflows.estimation.responses import share_name
-from rheoid.workflows.inputs import Data, gather
+from rheoid.workflows.files import Data
+from rheoid.workflows.inputs import gather
+from rheoid.workflows.options import Select
 
 MAX_TESTS = 12
-Points = Sequence[str | tuple[float, float]]
+Point = str | tuple[float, float]
+Points = Point | Sequence[Point]
 
 
 def pipkin_points(shear: Points, extension: Points, window: float) -> list[PipkinPoint]:
@@ -27,7 +31,7 @@ def pipkin_points(shear: Points, extension: Points, window: float) -> list[Pipki
     tests = [
         PipkinPoint.model_validate({"flow": flow, "deborah": de, "weissenberg": wi})
         for flow, given in (("shear", shear), ("planar", extension))
-        for each in ([given] if isinstance(given, str) or _is_pair(given) else given)
+        for each in _several(given)
         for de, wi in _pairs(each)
     ] or [PipkinPoint(deborah=1, weissenberg=10)]
     if len(tests) > MAX_TESTS:
@@ -42,8 +46,9 @@ def pipkin_points(shear: Points, extension: Points, window: float) -> list[Pipki
     return tests
 
 
-def _is_pair(given: Points) -> bool:
-    return len(given) == 2 and all(isinstance(each, int | float) for each in given)
+def _several(given: Points) -> Sequence[Any]:
+    lone = isinstance(given, str) or any(isinstance(each, int | float) for each in given)
+    return [given] if lone else given
 
 
 def _pairs(given: str | Sequence[object]) -> list[tuple[float, float]]:
@@ -63,7 +68,7 @@ def _pairs(given: str | Sequence[object]) -> list[tuple[float, float]]:
 
 def ranges_for(models: Sequence[FluidModel], given: Sequence[str]) -> list[dict[str, Range]]:
     """Each model's own ranges, changed by `paper` and by text such as `epsilon=0.01:1:log`."""
-    texts = [text.strip() for text in ([given] if isinstance(given, str) else given)]
+    texts = [text.strip() for text in given]
     changes = dict(_range(text) for text in texts if text.lower() != "paper")
     printed = paper.RANGES if "paper" in map(str.lower, texts) else {}
     chosen = [_ranges(model, printed.get(model.name, {}) | changes) for model in models]
@@ -106,10 +111,14 @@ def _ranges(model: FluidModel, changes: Mapping[str, Range]) -> dict[str, Range]
 
 
 def reference_from(
-    sweep: Data, columns: Sequence[str], temperature: float | None, modes: int | None
+    sweep: Data,
+    columns: Sequence[str],
+    select: Select,
+    temperature: float | None,
+    modes: int | None,
 ) -> tuple[Linear, list[tuple[float, float]]]:
     """A typical sample's linear properties, and the shape of its spectrum."""
-    record = only_sweep(gather(sweep, columns)[0], temperature)
+    record = only_sweep(gather(sweep, columns, select)[0], temperature)
     target = SweepTarget(record, modes)
     viscosities = target.spectrum.moduli * target.spectrum.times
     if not (target.terminal and viscosities.any()):

@@ -7,20 +7,17 @@ from typing import Any
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import ZERO_CELSIUS, FrequencySweep, Measurement, Note, Waveform
+from rheoid.measurements import FrequencySweep, Measurement, Note, Waveform
 from rheoid.results import Input
 from rheoid.results.estimates import Sample
 from rheoid.results.estimator import Linear, Protocol
+from rheoid.workflows.conditions import at_temperature, degrees, same_temperature
 from rheoid.workflows.estimation.features import Observation
 from rheoid.workflows.estimation.linear import fit_linear, only_sweep
 from rheoid.workflows.estimation.observing import observe
-from rheoid.workflows.inputs import (
-    SAME_TEMPERATURE,
-    as_messages,
-    at_temperature,
-    file_names,
-    gather,
-)
+from rheoid.workflows.inputs import as_messages, file_names, read_items
+from rheoid.workflows.options import Select
+from rheoid.workflows.samples import check_not_empty
 
 
 @dataclass(frozen=True)
@@ -33,13 +30,14 @@ class Reader:
     given: tuple[Linear, float] | None
     reference: Linear | None
     columns: Sequence[str]
-    select: Sequence[str]
+    select: Select
     temperature: float | None
 
     def __call__(self, name: str, items: list[Any]) -> tuple[Sample, Observation | None]:
         known: dict[str, Any] = {"name": name}
         notes: list[Note] = []
         try:
+            check_not_empty(name, items)
             records, known["inputs"] = self._gather(items, notes)
             usable = [r for r in records if isinstance(r, Waveform | FrequencySweep)]
             tests, kelvin, _ = at_temperature(usable, self.temperature)
@@ -63,14 +61,14 @@ class Reader:
     def _gather(self, items: list[Any], notes: list[Note]) -> tuple[list[Measurement], list[Input]]:
         """The sample's records. A file that cannot be read does not condemn the others."""
         try:
-            return gather(items, self.columns, self.select)
+            return read_items(items, self.columns, self.select)
         except InputError:
             if len(items) < 2:
                 raise
         records, inputs = [], []
         for item in items:
             try:
-                more, marks = gather([item], self.columns, self.select)
+                more, marks = read_items([item], self.columns, self.select)
                 records += more
                 inputs += marks
             except InputError as fault:
@@ -100,9 +98,8 @@ class Reader:
 
 
 def _check_temperature(name: str, kelvin: float | None, linear: Linear) -> None:
-    if kelvin and linear.temperature and abs(kelvin - linear.temperature) > SAME_TEMPERATURE:
+    if kelvin and linear.temperature and not same_temperature(kelvin, linear.temperature):
         raise InputError(
-            f"{name}: measured at {kelvin - ZERO_CELSIUS:.3g} °C, and the sweep at "
-            f"{linear.temperature - ZERO_CELSIUS:.3g} °C. Give a sweep at the same temperature, "
-            "or use identify."
+            f"{name}: measured at {degrees(kelvin)}, and the sweep at "
+            f"{degrees(linear.temperature)}. Give a sweep at the same temperature, or use identify."
         )

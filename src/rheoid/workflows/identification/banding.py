@@ -1,11 +1,10 @@
 """Say whether the fitted material bands, and what resolving the gap has changed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rheoid.errors import InputError
 from rheoid.infer.fluid import is_exact
 from rheoid.infer.fluid.banding import Resolution, resolve
 from rheoid.infer.fluid.refitting import Refit, Refitter
@@ -17,13 +16,7 @@ from rheoid.simulate.fluid.modes import Modes
 from rheoid.workflows.identification.agreement import ADEQUATE
 from rheoid.workflows.identification.profiles import profiles
 from rheoid.workflows.identification.standings import Standings
-
-CHOICES = "auto", "always", "never"
-
-
-def check_choice(choice: str) -> None:
-    if choice not in CHOICES:
-        raise InputError(f"--banding is '{choice}'. Give auto, always or never.")
+from rheoid.workflows.options import Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +31,7 @@ class BandingCheck:
 
     @classmethod
     def of(
-        cls, before: Standings, refitter: Refitter, choice: str, progress: Callable[[str], None]
+        cls, before: Standings, refitter: Refitter, choice: str, progress: Progress
     ) -> "BandingCheck":
         progress("Checking for shear banding")
         found = Resolution(list(before.refits))

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from rheoid.errors import InputError
 from rheoid.infer.fluid import Target
 from rheoid.infer.fluid.candidates import flow_curves, startups, waveforms
 from rheoid.infer.fluid.plans import Flow, Plan
@@ -14,21 +13,6 @@ from rheoid.workflows.identification.agreement import Agreement, rate_range
 
 SUPPOSED_RATE = 10.0  # 1/s, of an extension fixture that the user has not said they have
 MARGIN = 2.0  # in rate and strain, from a test that the fit misses
-
-
-def stated_limits(given: Mapping[str, float | None]) -> dict[str, float]:
-    """The limits that are set, checked."""
-    stated = {name: value for name, value in given.items() if value is not None}
-    for name, value in stated.items():
-        if name not in Limits.model_fields:
-            raise InputError(f"No limit is called '{name}'. Use {', '.join(Limits.model_fields)}.")
-        if not 1e-9 <= value <= 1e12:
-            raise InputError(f"--{name.replace('_', '-')} is {value:g}. Give 1e-9 to 1e12.")
-    if stated.get("max_strain", 0) > 100:
-        raise InputError("--max-strain is a fraction, up to 100: give 10 for 1000%.")
-    if stated.get("min_frequency", 0) > stated.get("max_frequency", np.inf):
-        raise InputError("--min-frequency is above --max-frequency. Swap them.")
-    return stated
 
 
 def limits_for(stated: Mapping[str, float], agreement: Agreement) -> Limits:

@@ -1,6 +1,6 @@
 """Choose the test that would best end a tie, or narrow a loose parameter."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from rheoid.simulate import Gap
 from rheoid.workflows.identification import advice
 from rheoid.workflows.identification.agreement import Agreement
 from rheoid.workflows.identification.limits import admissible, fixture_rate, limits_for
+from rheoid.workflows.options import Progress
 
 WIDE_RATIO, WIDE_SHARE = 1.5, 0.1  # of an interval's ends, and of a linear range
 FINALISTS: dict[Flow, int] = {"shear": 3, "uniaxial": 1, "planar": 1}
@@ -26,7 +27,7 @@ def advise(
     stated: Mapping[str, float],
     gap: Gap,
     seed: int,
-    progress: Callable[[str], None],
+    progress: Progress,
 ) -> NextTest | None:
     """None if there is nothing to settle. `fits` are in the order of `ranking`."""
     leader, ranges = ranking[0], fits[0].best.model.parameters

@@ -1,11 +1,12 @@
 """Put fits and tests into their stored shapes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from rheoid.infer.fluid import Fit, Target
+from rheoid.infer.fluid import Target
+from rheoid.infer.fluid.refitting import Refit
 from rheoid.infer.posterior import INTERVAL
 from rheoid.infer.rounding import rounded
 from rheoid.measurements import Array
@@ -15,6 +16,7 @@ from rheoid.results import Band, Estimate, Mode, Ranked, Test, TestFit
 from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.fluid.modes import Modes
 from rheoid.simulate.steady import steady_stresses
+from rheoid.workflows.identification.standings import Standings
 
 BAND_DRAWS = 47  # with the best fit, they fill the simulator's blocks
 BAND_RATES = 32
@@ -38,9 +40,16 @@ def describe_test(target: Target, flagged: bool) -> Test:
     )
 
 
-def describe_fit(
-    fit: Fit, weight: float, tied: bool, targets: Sequence[Target], rates: tuple[float, float]
-) -> Ranked:
+def describe_ranking(standings: Standings) -> list[Ranked]:
+    rates = standings.agreement.rates
+    return [
+        _ranked(standings.refits[i], standings.weights[i], standings.tied[i], rates)
+        for i in standings.order
+    ]
+
+
+def _ranked(refit: Refit, weight: float, tied: bool, rates: tuple[float, float]) -> Ranked:
+    fit, targets = refit.fit, refit.targets
     best, draws, model = fit.best, fit.draws, fit.best.model
     modes = Modes(best)
     fits = [_compare(target, modes) for target in targets]

@@ -1,6 +1,7 @@
 """Which measurements join the fit, and what to say about how each was taken."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from rheoid.errors import InputError
 from rheoid.infer.fluid import FlowCurveTarget, SweepTarget, Target, startup_target, waveform_target
@@ -13,13 +14,39 @@ from rheoid.measurements import (
     Startup,
     Waveform,
 )
-from rheoid.workflows.inputs import file_names
+from rheoid.workflows.conditions import at_temperature, in_geometry, same_temperature
+from rheoid.workflows.inputs import doubts_in, file_names
 
 FITTED = Waveform, FrequencySweep, FlowCurve, Startup
 MAX_TESTS = 200
 
 
-def make_targets(
+class Selection(NamedTuple):
+    """The tests to fit, at `kelvin`. `warnings` bear on trust in the result, and `notes` do not."""
+
+    targets: list[Target]
+    kelvin: float | None
+    warnings: list[Note]
+    notes: list[Note]
+
+
+def select_targets(
+    given: Sequence[Measurement], celsius: float | None, geometry: str | None, modes: int | None
+) -> Selection:
+    records, kelvin, warmth = at_temperature([r for r in given if isinstance(r, FITTED)], celsius)
+    others = [
+        r for r in given if not isinstance(r, FITTED) and same_temperature(r.temperature, kelvin)
+    ]
+    stretched = [record for record in records if getattr(record, "flow", "shear") != "shear"]
+    records, placing = in_geometry([r for r in records if r not in stretched], geometry)
+    records += stretched
+    targets, skipped, remarks = _targets(records, others, modes)
+    doubts = doubts_in([*records, *others])
+    notes = [*(note for record in records for note in record.notes), *warmth, *placing, *remarks]
+    return Selection(targets, kelvin, skipped + doubts, [n for n in notes if n not in doubts])
+
+
+def _targets(
     records: Sequence[Measurement], others: Sequence[Measurement], modes: int | None
 ) -> tuple[list[Target], list[Note], list[Note]]:
     """The targets, a warning for each test that cannot be used, and notes on the rest."""
@@ -43,13 +70,11 @@ def make_targets(
             f"strain and stress), a flow curve or a start-up.{found}"
         )
     if all(isinstance(target, FlowCurveTarget) for target in targets):
-        raise (
-            refusals[0]
-            if refusals
-            else InputError(
-                f"{targets[0].measurement.name}: a flow curve alone shows no elasticity. Any "
-                "model could mimic it. Add a frequency sweep, a waveform or a start-up."
-            )
+        if refusals:
+            raise refusals[0]
+        raise InputError(
+            f"{targets[0].measurement.name}: a flow curve alone shows no elasticity. Any model "
+            "could mimic it. Add a frequency sweep, a waveform or a start-up."
         )
     skipped = [Note("test_skipped", f"Left out of the fit. {refusal}") for refusal in refusals]
     notes = [Note("not_used", f"{each.name} is not used: {_reason(each)}.") for each in others]

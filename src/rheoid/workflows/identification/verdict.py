@@ -1,9 +1,10 @@
 """Say plainly what the ranking does and does not show."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rheoid.results import Ranked, Verdict
 from rheoid.workflows.identification.agreement import ADEQUATE, POOR, Agreement, rate_range
+from rheoid.workflows.options import listed
 
 
 def judge(ranking: Sequence[Ranked], agreement: Agreement) -> Verdict:
@@ -16,7 +17,7 @@ def judge(ranking: Sequence[Ranked], agreement: Agreement) -> Verdict:
         return Verdict(kind="linear", message=f"{message} {_stronger_test(best, agreement)}")
     if tied:
         message = (
-            f"{_listed(tied)} tie: these tests cannot separate them. {best.title} comes first, "
+            f"{listed(tied)} tie: these tests cannot separate them. {best.title} comes first, "
             f"with {fit}.{_caveat(agreement)} Compare their predictions for your flow."
         )
         return Verdict(kind="tie", message=message)
@@ -57,11 +58,6 @@ def _stronger_test(best: Ranked, agreement: Agreement) -> str:
     wanted = 3 / max(best.modes, key=lambda m: m.modulus * m.relaxation_time).relaxation_time
     rate = f", at a peak shear rate above {wanted:.2g} 1/s" * bool(agreement.sweeps)
     return f"Repeat the test at a larger amplitude: a strain of 300% or more{rate}."
-
-
-def _listed(names: Iterable[str]) -> str:
-    *rest, last = names
-    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def _caveat(agreement: Agreement) -> str:

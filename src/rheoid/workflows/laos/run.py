@@ -12,36 +12,44 @@ from rheoid.measurements import Measurement, Note, Other, Waveform
 from rheoid.results.laos import Laos, Skipped
 from rheoid.signals.waveform.series import MOST_HARMONICS
 from rheoid.signals.waveform.survey import Control
-from rheoid.workflows.inputs import Data, as_messages, file_names, gather
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.files import Data
+from rheoid.workflows.inputs import as_messages, doubts_in, file_names, gather
 from rheoid.workflows.laos.cycles import find_cycles
 from rheoid.workflows.laos.describe import describe
 from rheoid.workflows.laos.flags import warnings
 from rheoid.workflows.laos.sweeps import find_sweeps
+from rheoid.workflows.options import Progress, Select, check_choice, silent
 
 
+@checked
 def laos(
     data: Data,
     *,
     columns: Sequence[str] = (),
-    select: Sequence[str] = (),
+    select: Select = (),
     control: str | None = None,
     harmonics: int | None = None,
+    progress: Progress = silent,
 ) -> Laos:
     """Analyse every waveform, and each amplitude sweep that they form.
 
-    `data` is file paths, data frames, records, or a mix. `columns` and `select` are as for
-    `--column` and `--select`. `control` is "strain" or "stress", and `harmonics` the highest odd
-    harmonic in the measures; by default, both are found from the records.
+    `data` is a path, a folder, a pattern such as "runs/*.csv", a data frame, a record, or a list
+    of those. `columns` say what a file does not, as in "4=time[s]". `select` chooses tests by the
+    numbers that `inspect` gives them, or by part of their names.
+    `control` is "strain" or "stress", and `harmonics` the highest odd harmonic in the measures; by
+    default, both are found from the records. `progress`, such as `print`, is called at each stage.
     """
-    if control not in (None, "strain", "stress"):
-        raise InputError(f"--control {control} is unknown. Give strain or stress.")
+    check_choice("control", control, ("strain", "stress"))
     if harmonics is not None and harmonics not in range(3, MOST_HARMONICS + 1, 2):
         raise InputError(f"--harmonics {harmonics}: give an odd number, 3 to {MOST_HARMONICS}.")
+    progress("Reading")
     records, inputs = gather(data, columns, select)
     waveforms = [record for record in records if isinstance(record, Waveform)]
     if not waveforms:
         raise _no_waveform(records)
 
+    progress("Analysing")
     analyses, files, skipped = [], [], []
     # The matrices are small: threads would only fight over them.
     with threadpool_limits(1):
@@ -56,8 +64,9 @@ def laos(
     if not analyses:
         others = " Nor can any other waveform be analysed." * (len(skipped) > 1)
         raise InputError(f"{skipped[0].name}: {skipped[0].reason}{others}")
+    unread = [record for record in records if isinstance(record, Other)]
     return Laos(
-        warnings=warnings(analyses, skipped),
+        warnings=warnings(analyses, skipped) + as_messages(doubts_in(unread)),
         notes=as_messages(_notes(records)),
         sweeps=find_sweeps(analyses, files),
         waveforms=analyses,

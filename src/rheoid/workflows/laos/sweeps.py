@@ -6,10 +6,9 @@ from itertools import pairwise
 from math import isclose
 
 from rheoid.infer.rounding import rounded
-from rheoid.measurements import ZERO_CELSIUS
 from rheoid.results.laos import MEASURES, Analysis, Measure, Sweep
 from rheoid.signals.waveform.harmonics import SIGNIFICANCE
-from rheoid.workflows.inputs import SAME_TEMPERATURE
+from rheoid.workflows.conditions import SAME_TEMPERATURE, degrees, same_temperature
 
 SAME = 0.02  # of two frequencies or amplitudes
 NOTABLE = 0.01  # in I3/I1, or in a ratio such as S
@@ -45,7 +44,7 @@ def find_sweeps(analyses: Sequence[Analysis], files: Sequence[str]) -> list[Swee
         first = analyses[members[0]]
         name = f"{rounded(first.angular_frequency, 3):g} rad/s"
         if several_temperatures and first.temperature:
-            name += f", {first.temperature - ZERO_CELSIUS:.3g} °C"
+            name += f", {degrees(first.temperature)}"
         name += ", stress control" * (first.control == "stress")
         name += f", {origin}" if several_files and origin else ""
         seen[name] += 1
@@ -62,10 +61,9 @@ def find_sweeps(analyses: Sequence[Analysis], files: Sequence[str]) -> list[Swee
 
 def _same_sweep(one: Analysis, other: Analysis) -> bool:
     """An amplitude that comes again belongs to another run."""
-    warmer = one.temperature - other.temperature if one.temperature and other.temperature else 0
     return (
         one.control == other.control
-        and abs(warmer) <= SAME_TEMPERATURE
+        and same_temperature(one.temperature, other.temperature)
         and isclose(one.angular_frequency, other.angular_frequency, rel_tol=SAME)
         and not isclose(one.amplitude, other.amplitude, rel_tol=SAME)
     )

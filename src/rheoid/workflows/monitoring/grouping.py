@@ -13,7 +13,7 @@ from rheoid.infer.glass.targets import Inertia
 from rheoid.measurements import ZERO_CELSIUS, Note
 from rheoid.results.monitoring import Record
 from rheoid.signals.maps.amplitudes import same_material
-from rheoid.workflows.inputs import SAME_TEMPERATURE, STATED_INERTIA
+from rheoid.workflows.conditions import SAME_TEMPERATURE, STATED_INERTIA
 from rheoid.workflows.monitoring.records import channels_of
 
 FIRST_SWEEPS = 3  # give the inertia, so that later ones do not change every fit

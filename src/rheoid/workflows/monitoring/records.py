@@ -14,8 +14,10 @@ from rheoid.results.monitoring import Pairs, Record, Sweep, ThreeTone
 from rheoid.signals.inertia import inertia_from
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.extraction import extract
-from rheoid.workflows.inputs import DOUBTS, STATED_INERTIA, as_messages, file_names, gather
+from rheoid.workflows.conditions import STATED_INERTIA
+from rheoid.workflows.inputs import as_messages, doubts_in, file_names, read_items
 from rheoid.workflows.monitoring.ages import Ages
+from rheoid.workflows.options import Select
 
 MOST_FREQUENCIES = 60
 _COMPLEX = "amplitudes", "linear", "linear_errors", "third", "third_errors"
@@ -42,11 +44,11 @@ def sweep_of(stored: Sweep) -> FrequencySweep:
 
 
 def read_records(
-    item: Any, ages: Ages, columns: Sequence[str], select: Sequence[str]
+    item: Any, ages: Ages, columns: Sequence[str], select: Select
 ) -> tuple[list[Record], list[str]]:
     """The sweeps and three-tone tests in a file or record, and why any others are unusable."""
     path = item if isinstance(item, Path) else None
-    found = gather(item, columns, select)[0]
+    found = read_items([item], columns, select)[0]
     tests = [each for each in found if isinstance(each, Waveform | FrequencySweep)]
     if not tests:
         raise InputError(
@@ -63,7 +65,7 @@ def read_records(
 
 
 def _record(test: Waveform | FrequencySweep, path: Path | None, ages: Ages) -> Record:
-    age, notes = ages.of(path, test), [note for note in test.notes if note.code in DOUBTS]
+    age, notes = ages.of(path, test), doubts_in([test])
     if age.basis == "clock":
         notes += [note for note in test.notes if note.code == "date_ambiguous"]
     name = f"{path.absolute().parent.name}/{test.name}" if path else test.name

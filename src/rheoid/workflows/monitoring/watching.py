@@ -10,7 +10,8 @@ from threadpoolctl import threadpool_limits
 from rheoid.errors import InputError
 from rheoid.readers import read
 from rheoid.results.monitoring import Monitoring
-from rheoid.workflows.monitoring.run import Follower, files_in
+from rheoid.workflows.files import files_in
+from rheoid.workflows.monitoring.follower import Follower
 
 POLL = 0.1  # s
 PATIENCE = 3.0  # s that a file which looks unfinished is left alone for

@@ -1,12 +1,13 @@
 """Recompute a paper's tables and figures beside its printed values."""
 
-from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 from rheoid.errors import InputError
 from rheoid.results.reproduction import Reproduction
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.options import Progress, check_seed, silent
 
 # Each module has `study(seeds, quick, progress) -> Study`, and its own heavy imports.
 SEEDS = {"laos": 5, "maps": 5, "pet": 1}
@@ -14,6 +15,7 @@ PAPERS = {name: f"rheoid.workflows.reproduction.{name}.study" for name in SEEDS}
 MEASURED = {"maps"}  # their studies also take `data`, the folder of the paper's measurements
 
 
+@checked
 def reproduce(
     paper: str,
     *,
@@ -21,19 +23,21 @@ def reproduce(
     seeds: int | None = None,
     seed: int = 0,
     quick: bool = False,
-    progress: Callable[[str], None] = lambda stage: None,
+    progress: Progress = silent,
 ) -> Reproduction:
-    """Run a paper's study with `seeds` seeds, counting from `seed`: by default 5, or 1 for pet.
+    """Run the study of the "laos", "maps" or "pet" paper, and compare it with the print.
 
-    `data` is the folder of the paper's measurements, without which their figures are left out.
-    `quick` takes seconds, with too few samples to compare with the print.
+    It is repeated with `seeds` seeds, counting from `seed`: by default 5, or 1 for pet. `data` is
+    the folder of the paper's measurements, without which their figures are left out. `quick` takes
+    seconds, with too few samples to compare. `progress`, such as `print`, is called at each stage.
     """
     name = paper.strip().lower()
     if name not in PAPERS:
         raise InputError(f"No paper is called '{paper}'. Choose from {', '.join(PAPERS)}.")
-    seeds = SEEDS.get(name, 1) if seeds is None else seeds
-    if seeds < 1 or seed < 0:
-        raise InputError("Give 1 or more for --seeds, and 0 or more for --seed.")
+    seeds = SEEDS[name] if seeds is None else seeds
+    if seeds < 1:
+        raise InputError("Give 1 or more for --seeds.")
+    check_seed(seed + seeds - 1)
     if data is not None and name not in MEASURED:
         raise InputError(f"The {name} paper has no measurements. Leave out --data.")
     folder = {} if data is None else {"data": str(data)}

@@ -5,6 +5,7 @@ from pathlib import Path
 from rheoid.errors import InputError
 from rheoid.results import Material
 from rheoid.results.solid import Coverage, SolidMaterial
+from rheoid.workflows.arguments import checked
 
 Source = SolidMaterial | Material | str | Path
 PET_DENSITY = 1330.0  # as in the PET paper
@@ -18,6 +19,7 @@ PET_COVERAGE = Coverage(
 )
 
 
+@checked
 def solid_material(source: Source) -> SolidMaterial:
     """The solid in a material.json, or "pet" for the Buckley model with PET's constants."""
     if isinstance(source, SolidMaterial):

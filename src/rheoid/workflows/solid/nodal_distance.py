@@ -10,7 +10,8 @@ from rheoid.infer.series import resampled
 from rheoid.measurements import Array
 from rheoid.results.blow import Blow
 from rheoid.signals.wall.outline import distance
-from rheoid.workflows.inputs import Data
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.files import Data
 from rheoid.workflows.solid.rig import Rig
 
 if TYPE_CHECKING:
@@ -24,14 +25,18 @@ class NodalDistance(NamedTuple):
     distance: Array
 
 
+@checked
 def nodal_distance(
     simulated: "Blow | History", measured: Data, *, columns: Sequence[str] = ()
 ) -> NodalDistance:
     """The mean distance between points of the outer surface that coincide at rest.
 
-    `measured` is a table of time, point, r and z, on the simulation's clock and axes. The result
-    is in metres, at those of its times that the simulation reached.
+    `simulated` is what `blow` returns. `measured` is a table of time, point, r and z, on the
+    simulation's clock and axes, and `columns` say what it does not, as in "3=r[mm]". The result is
+    in metres, at those of its times that the simulation reached.
     """
+    if not (isinstance(simulated, Blow) or hasattr(simulated, "outer")):
+        raise InputError("simulated is not a blow. Give what rheoid.blow returns.")
     time, _, points = Rig(measured, columns).coordinates()
     if isinstance(simulated, Blow):
         known = np.array(simulated.time)[simulated.frames.steps]

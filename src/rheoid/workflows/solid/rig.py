@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import Array, Note
+from rheoid.measurements import Array, Note, Other
 from rheoid.readers.rig import Columns, read_rig
 from rheoid.signals.wall.outline import arc, from_stretches
-from rheoid.workflows.inputs import Data, as_items
+from rheoid.workflows.files import Data, sources
+from rheoid.workflows.inputs import doubts_in
 
 FEWEST_POINTS = 9
 MOST_POINTS, MOST_VALUES = 2000, 5_000_000
@@ -34,8 +35,9 @@ class Rig:
     """`notes` gathers what was mended or taken for granted on the way."""
 
     def __init__(self, data: Data, columns: Sequence[str]) -> None:
-        self._tables = read_rig(as_items(data), columns)
-        self.notes: list[Note] = []
+        items = sources(data)
+        self._tables = read_rig([item for item in items if not isinstance(item, Other)], columns)
+        self.notes = doubts_in(item for item in items if isinstance(item, Other))
 
     def has(self, *quantities: str) -> bool:
         return any(set(quantities) <= table.keys() for _, table in self._tables)

@@ -11,8 +11,12 @@ from rheoid.measurements import ZERO_CELSIUS, Array, Note, Source, Stretch
 from rheoid.results.folder import write_files
 from rheoid.signals.wall.membrane import Membrane, membrane
 from rheoid.signals.wall.outline import arc, smoothed
-from rheoid.workflows.inputs import Data
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.conditions import BLOWING_CELSIUS
+from rheoid.workflows.files import Data
+from rheoid.workflows.options import check_range
 from rheoid.workflows.solid.rig import Rig, label
+from rheoid.workflows.solid.tables import stretch_table
 from rheoid.workflows.tables import csv_text
 
 FILE = "curves.csv"
@@ -20,7 +24,6 @@ UPRIGHT = 0.9  # the radial part of the normal at rest, under which a point is o
 BENT = 1.5  # times sqrt(radius x thickness): how far bending reaches from the tip or a clamp
 SHOULDER = 0.2  # the meridional curvature at rest over the hoop one, beyond which there is a bend
 PLAUSIBLE = 1e5, 2e8  # Pa
-CELSIUS = -50, 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,24 +35,12 @@ class RigCurves:
     warnings: list[Note]
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> list[Path]:
-        def joined(quantity: str, unit: float = 1) -> list[float]:
-            return (np.concatenate([c.arrays[quantity] for c in self.curves]) / unit).tolist()
-
-        rows = [curve for curve in self.curves for _ in curve.time]
-        text = csv_text(
-            {
-                "curve": [curve.source.step for curve in rows],
-                "time [s]": joined("time"),
-                "temperature [degC]": [(curve.temperature or 0) - ZERO_CELSIUS for curve in rows],
-                "stretch_1": joined("stretch_1"),
-                "stretch_2": joined("stretch_2"),
-                "stress_1 [MPa]": joined("stress_1", 1e6),
-                "stress_2 [MPa]": joined("stress_2", 1e6),
-            }
-        )
-        return write_files(folder, {FILE: text}, overwrite)
+        """Write the curves to curves.csv in the folder."""
+        table = stretch_table((curve.source.step, curve) for curve in self.curves)
+        return write_files(folder, {FILE: csv_text(table)}, overwrite)
 
 
+@checked
 def rig_curves(
     data: Data,
     *,
@@ -58,12 +49,13 @@ def rig_curves(
     name: str = "blow",
     columns: Sequence[str] = (),
 ) -> RigCurves:
-    """Stress-stretch curves by membrane theory, for each point at which it holds.
+    """Stress-stretch curves for `fit_solid`, by membrane theory, at each point where it holds.
 
-    `data` is the paths or frames of one blow. The options are the command's.
+    `data` is the tables of one blow: paths, a folder, a pattern or data frames. `celsius` is the
+    preform's temperature, and `thickness_mm` its thickness, unless a table gives that by point.
+    `name` labels the curves. `columns` say what a file does not, as in "2=pressure[bar]".
     """
-    if not CELSIUS[0] <= celsius <= CELSIUS[1]:
-        raise InputError(f"--temperature is {celsius:g}. Give it in degrees Celsius.")
+    check_range("temperature", celsius, *BLOWING_CELSIUS, "degrees Celsius")
     rig = Rig(data, columns)
     surface = rig.surface()
     thickness = _thickness(rig, surface.points, thickness_mm)

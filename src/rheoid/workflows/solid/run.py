@@ -1,59 +1,56 @@
 """From stretch curves to laws that are validated, ranked and judged."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
-
-import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.infer.series import thinned
-from rheoid.infer.solid.curves import Curves, measured
-from rheoid.measurements import Array, Note, Stretch
+from rheoid.infer.solid.curves import Curves
 from rheoid.models.solids.catalogue import LAWS
-from rheoid.models.solids.law import Solid
-from rheoid.results.solid import Coverage, SolidMaterial
-from rheoid.results.solid_fit import Curve, CurveFit, RankedLaw, Rows, SolidFit, Stability
-from rheoid.simulate.solid.stability import try_to_break
-from rheoid.workflows.inputs import DOUBTS, Data, as_messages, gather
+from rheoid.results.solid import Coverage
+from rheoid.results.solid_fit import SolidFit
+from rheoid.workflows.arguments import checked
+from rheoid.workflows.files import Data
+from rheoid.workflows.inputs import as_messages, doubts_in, gather
 from rheoid.workflows.jobs import in_turn
-from rheoid.workflows.solid.scoring import errors, mean_of, predicted, trained
+from rheoid.workflows.options import Progress, Select, check_range, silent
+from rheoid.workflows.solid.judging import cautions, described, judged
+from rheoid.workflows.solid.scoring import trained
 from rheoid.workflows.solid.selection import folds_of, usable
 
-ADEQUATE = 0.15  # the mean relative error on held-out tests
-POOR, MISSED = 0.3, 0.5  # that of one test: worth a warning, and too much for one trained on
-SHOWN = 80  # points of a curve
-TRIALS = 1000
 
-
+@checked
 def fit_solid(
     data: Data,
     *,
-    laws: str | Sequence[str] = ("learned", "buckley", "hybrid"),
+    laws: Sequence[str] = ("learned", "buckley", "hybrid"),
     folds: int | None = None,
     hold_out: Sequence[str] = (),
     density: float | None = None,
     columns: Sequence[str] = (),
-    select: Sequence[str] = (),
+    select: Select = (),
     seed: int = 0,
-    progress: Callable[[str], None] = lambda stage: None,
+    progress: Progress = silent,
 ) -> SolidFit:
-    """Fit each law to all the curves, and judge it by fits that leave whole tests out.
+    """Fit each law to all the stretch curves, and judge it by fits that leave whole tests out.
 
-    `data` is paths, frames or `Stretch` records. The options are the command's.
+    `data` is a path, a folder, a pattern such as "runs/*.csv", a data frame, a record, or a list
+    of those. `columns` say what a file does not, as in "4=time[s]". `select` chooses tests by the
+    numbers that `inspect` gives them, or by part of their names.
+
+    `laws` are those to fit, as a list or as in "learned,buckley". The tests are held out in so many
+    `folds`, or else just those whose names contain one of `hold_out`. The `density`, in kg/m^3, is
+    kept with the material for solvers.
+
+    The same `seed` gives the same result. `progress`, such as `print`, is called with each stage.
     """
-    names = list(
-        dict.fromkeys(laws.lower().replace(",", " ").split() if isinstance(laws, str) else laws)
-    )
+    names = list(dict.fromkeys(" ".join(laws).lower().replace(",", " ").split()))
     if not names or set(names) - LAWS.keys():
-        raise InputError(f"--laws is '{laws}'. Choose from {', '.join(LAWS)}.")
-    if seed < 0 or not (density is None or 1 < density < 1e5):
-        raise InputError("Give a --seed of zero or more, and a --density in kg/m^3, such as 1330.")
+        raise InputError(f"--laws is '{','.join(laws)}'. Choose from {', '.join(LAWS)}.")
+    check_range("density", density, 10, 1e5, "kg/m^3")
     progress("Reading")
     records, inputs = gather(data, columns, select)
     tests, doubts = usable(records)
-    named = [hold_out] if isinstance(hold_out, str) else list(hold_out)
+    named = list(hold_out)
     places = folds_of(tests, folds, named)
     count = len(set(places) - {None})
     parts = [
@@ -67,116 +64,21 @@ def fit_solid(
 
     progress("Testing stability")
     coverage, curves = Coverage.of(tests), Curves(tests)
-    ranking = [_judged(name, fits, curves, places, coverage, density, seed) for name in names]
+    ranking = [judged(name, fits, curves, places, coverage, density, seed) for name in names]
     ranking.sort(key=lambda each: (not each.stability.sound, each.held_out.mre))
     notes = [note for record in records for note in record.notes]
-    doubts += [note for note in notes if note.code in DOUBTS]
+    doubts += doubts_in(records)
     return SolidFit(
         adequate=bool(ranking[0].material.adequate),
         verdict=ranking[0].material.verdict or "",
-        warnings=as_messages([*_cautions(ranking[0], tests, coverage), *doubts]),
+        warnings=as_messages([*cautions(ranking[0], tests, coverage), *doubts]),
         notes=as_messages(note for note in notes if note not in doubts)[:200],
         coverage=coverage,
         ranking=ranking,
-        curves=list(map(_curve, tests, places)),
+        curves=list(map(described, tests, places)),
         inputs=inputs,
         options={"laws": names, "folds": count, "hold_out": named, "density": density}
         | {"columns": list(columns), "select": list(select)},
         seed=seed,
         version=version("rheoid"),
-    )
-
-
-def _judged(
-    name: str,
-    fits: Sequence[dict[str, Any]],
-    curves: Curves,
-    places: Sequence[int | None],
-    coverage: Coverage,
-    density: float | None,
-    seed: int,
-) -> RankedLaw:
-    law, tests = LAWS[name], curves.tests
-    whole, *partial = (Solid(law, fit[name]) for fit in fits)
-    unseen: dict[int, Array] = {}
-    for fold, solid in enumerate(partial):
-        rows = [index for index, place in enumerate(places) if place == fold]
-        unseen |= zip(rows, predicted(solid, Curves([tests[row] for row in rows])), strict=True)
-    each = [
-        CurveFit(
-            fitted=errors(test, model),
-            held_out=errors(test, unseen[index]) if index in unseen else None,
-            fitted_stress=_rows(test, model),
-            held_out_stress=_rows(test, unseen[index]) if index in unseen else [],
-        )
-        for index, (test, model) in enumerate(zip(tests, predicted(whole, curves), strict=True))
-    ]
-    held_out = mean_of([fit.held_out for fit in each if fit.held_out])
-    stability = Stability(**try_to_break(whole, tests, TRIALS, seed)._asdict())
-    verdict = f"The {law.title} law predicts held-out tests within {held_out.mre:.1%} on average"
-    fitted, (worst, where) = (
-        mean_of([f.fitted for f in each]),
-        max((fit.fitted.mre, test.name) for fit, test in zip(each, tests, strict=True)),
-    )
-    fault = ""
-    if held_out.mre > ADEQUATE:
-        fault = f", and {ADEQUATE:.0%} is the most that is accepted. Do not use it for design."
-    elif worst > MISSED or fitted.mre > ADEQUATE:
-        fault = (
-            f", but it misses its own curves by {fitted.mre:.0%}, and {where} by {worst:.0%}. "
-            "Check that curve and its units before using the law."
-        )
-    elif not stability.sound:
-        fault = ", but it fails some trials of stability. Do not use it in a solver."
-    verdict += fault or ", and it passed every trial of stability."
-    material: dict[str, Any] = {"law": name, "constants": whole.constants, "density": density}
-    material |= {"coverage": coverage, "adequate": not fault, "verdict": verdict}
-    return RankedLaw(
-        law=name,
-        title=law.title,
-        held_out=held_out,
-        fitted=fitted,
-        stability=stability,
-        curves=each,
-        material=SolidMaterial.model_validate(material),
-    )
-
-
-def _cautions(best: RankedLaw, tests: Sequence[Stretch], coverage: Coverage) -> Iterator[Note]:
-    pairs = zip(best.curves, tests, strict=True)
-    poor = sorted(((fit.held_out or fit.fitted).mre, test.name) for fit, test in pairs)
-    for error, name in [each for each in poor if each[0] > POOR][:-6:-1]:
-        message = "Either nothing else in the data is like it, or it disagrees with the rest."
-        yield Note("poor_curve", f"{name} is missed by {error:.0%}. {message}")
-    unknown = {
-        "temperature": np.ptp(coverage.temperature) < 2,
-        "rate": coverage.rate[1] < 1.5 * coverage.rate[0],
-        "the mode of stretching": np.ptp(coverage.biaxiality) < 0.2,
-        "unloading": not coverage.unloading,
-    }
-    if missing := [name for name, lacking in unknown.items() if lacking]:
-        message = f"The curves do not show the effect of {' or '.join(missing)}"
-        yield Note("not_covered", f"{message}, so there the law only guesses.")
-    if best.stability.unbounded:
-        share = best.stability.unbounded / best.stability.paths
-        yield Note("flows", f"Under {share:.0%} of the trial loads the law flows without bound.")
-
-
-def _shown(test: Stretch) -> np.ndarray:
-    return np.union1d(thinned(len(test.time), SHOWN), test.stretch_1.argmax())
-
-
-def _rows(test: Stretch, stress: Array) -> Rows:
-    known = np.where(np.isnan(measured(test)), np.nan, stress)[_shown(test)].tolist()
-    return [(first, None if math.isnan(second) else second) for first, second in known]
-
-
-def _curve(test: Stretch, fold: int | None) -> Curve:
-    return Curve(
-        name=test.name,
-        temperature=test.temperature or 0,
-        rate=Coverage.of([test]).rate[0],
-        fold=fold,
-        stretch=test.stretch_1[_shown(test)].tolist(),
-        stress=_rows(test, measured(test)),
     )

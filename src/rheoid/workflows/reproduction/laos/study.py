@@ -1,17 +1,18 @@
 """Run the trials, and put the sections in order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from rheoid.results.reproduction import Study
+from rheoid.workflows.options import Progress
 from rheoid.workflows.reproduction.laos import choice, insight, printed, ptt, rolie_poly, tuning
 from rheoid.workflows.reproduction.laos.trial import EPTT, LPTT, ROLIE_POLY, Setting, Trial
 
 TOLERANCE = 0.005
 
 
-def study(seeds: Sequence[int], quick: bool, progress: Callable[[str], None]) -> Study:
+def study(seeds: Sequence[int], quick: bool, progress: Progress) -> Study:
     sides, small, folds = ([4], 4, 2) if quick else ([4, 8, 12, 16], 8, 10)
 
     def trained(setting: Setting, side: int) -> list[Trial]:

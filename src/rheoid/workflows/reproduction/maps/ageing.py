@@ -1,6 +1,6 @@
 """Figure 9: x against age, by the paper's method and by the default of `monitor`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from rheoid.measurements import Array, FrequencySweep
 from rheoid.results.reproduction import Axis, Cell, Figure, Plot, Section, Table
 from rheoid.signals.maps.channels import Channels
 from rheoid.workflows.monitoring.run import monitor
+from rheoid.workflows.options import Progress
 from rheoid.workflows.reproduction.maps import records
 from rheoid.workflows.reproduction.maps.records import Laponite
 from rheoid.workflows.reproduction.maps.warning import (
@@ -50,7 +51,7 @@ class Inferred:
 
 
 def section(
-    data: Laponite, seeds: Sequence[int], effort: Effort, progress: Callable[[str], None]
+    data: Laponite, seeds: Sequence[int], effort: Effort, progress: Progress
 ) -> tuple[Section, bool, str]:
     """The section, whether both methods find the warning, and a sentence that says so."""
     progress("Training the networks for Laponite")

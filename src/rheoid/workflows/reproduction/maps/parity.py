@@ -1,6 +1,6 @@
 """Figures 6 and 10 to 12: the networks on simulated tests."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from rheoid.infer.glass import networks
 from rheoid.infer.glass.networks import Effort, Tones
 from rheoid.measurements import Array
 from rheoid.results.reproduction import Axis, Cell, Figure, Plot, Section, Table
+from rheoid.workflows.options import Progress
 from rheoid.workflows.reproduction.parts import cells, series
 
 FIGURES = {
@@ -45,9 +46,7 @@ def trial(test: Tones, seed: int, effort: Effort) -> Trial:
     return Trial(truth[kept:], np.array(estimates))
 
 
-def trials(
-    seeds: Sequence[int], effort: Effort, progress: Callable[[str], None]
-) -> dict[int, list[Trial]]:
+def trials(seeds: Sequence[int], effort: Effort, progress: Progress) -> dict[int, list[Trial]]:
     found: dict[int, list[Trial]] = {number: [] for number in FIGURES}
     for number, test in FIGURES.items():
         for seed in seeds:

@@ -1,12 +1,13 @@
 """Run the trials, and put the sections in order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from rheoid.infer.glass.networks import FULL, Effort
 from rheoid.results.reproduction import Section, Study
+from rheoid.workflows.options import Progress
 from rheoid.workflows.reproduction.maps import ageing, expansion, measured, parity, records, scaling
 
 TITLE = (
@@ -32,9 +33,7 @@ _QUICK = Effort(samples=900, epochs=20)
 _NO_DATA = "No data folder was given, so Figures 7 to 9 and the ten-minute warning are not checked."
 
 
-def study(
-    seeds: Sequence[int], quick: bool, progress: Callable[[str], None], data: str | None = None
-) -> Study:
+def study(seeds: Sequence[int], quick: bool, progress: Progress, data: str | None = None) -> Study:
     effort = _QUICK if quick else FULL
     laponite = None if data is None else records.load(Path(data))  # refuse before the long work
     progress("Solving the model")

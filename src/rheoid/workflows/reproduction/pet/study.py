@@ -1,10 +1,11 @@
 """Blow, train, blow again, and put the sections in order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from rheoid.models.solids.buckley import PET
 from rheoid.results.reproduction import Study
 from rheoid.workflows.jobs import in_turn
+from rheoid.workflows.options import Progress
 from rheoid.workflows.reproduction.pet import curves, printed, shapes
 from rheoid.workflows.reproduction.pet.blows import BLOWS, HELD_OUT, Blow, blown, curves_of
 from rheoid.workflows.reproduction.pet.trial import FITS, split, trial
@@ -13,7 +14,7 @@ POINTS = 85
 FEW = Blow(2, 105), Blow(6, 115), *HELD_OUT
 
 
-def study(seeds: Sequence[int], quick: bool, progress: Callable[[str], None]) -> Study:
+def study(seeds: Sequence[int], quick: bool, progress: Progress) -> Study:
     truths, database = {}, {}
     for blow in FEW if quick else BLOWS:
         progress(f"Blowing {blow.name} with the Buckley model")

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from rheoid.errors import InputError
 from rheoid.measurements import Measurement
-from rheoid.workflows.inputs import Data, as_items, inside
+from rheoid.workflows.files import Data, as_items, inside, is_folder
 
 MAX_SAMPLES = 100_000
 
@@ -22,8 +22,8 @@ def sort_samples(data: Data, group: str | None, out: Iterable[Path] = ()) -> dic
     skipped = {path.resolve() for path in out}
 
     def files(item: Any) -> list[Any]:
-        if isinstance(item, str | os.PathLike) and Path(item).is_dir():
-            return [path for path in inside(Path(item)) if path.resolve() not in skipped]
+        if is_folder(item):
+            return [path for path in inside(item) if path.resolve() not in skipped]
         return [item]
 
     if isinstance(data, Mapping) and any(_is_source(each) for each in data.values()):
@@ -31,13 +31,15 @@ def sort_samples(data: Data, group: str | None, out: Iterable[Path] = ()) -> dic
         return {name: [f for item in items for f in files(item)] for name, items in given.items()}
     found: dict[Any, tuple[str, list[Any]]] = {}
     for number, item in enumerate(as_items(data), 1):
-        if not isinstance(item, str | os.PathLike):
+        if not isinstance(item, Path):
             named = isinstance(item, Measurement) and item.source.file
             found[number] = item.name if named else f"sample {number}", [item]
             continue
-        for path in files(Path(item)):
-            if path.resolve() not in skipped and (own := files(path)):
-                found[path.resolve()] = str(path), own
+        for path in files(item):
+            own, place = files(path), path.resolve()
+            # An empty folder is a sample that was forgotten, unless it is the one for the results.
+            if place not in skipped and (own or all(each.parent != place for each in skipped)):
+                found[place] = str(path), own
     if not 0 < len(found) <= MAX_SAMPLES:
         raise InputError(f"{len(found)} samples were found. Give from 1 to {MAX_SAMPLES}.")
     short = [Path(name).name for name, _ in found.values()]
@@ -63,3 +65,10 @@ def _grouped(name: str, pattern: str) -> str:
     except re.error as error:
         raise InputError(f"--group {pattern}: {error}. Give a regular expression.") from None
     return (match and match[match.lastindex or 0]) or name
+
+
+def check_not_empty(name: str, items: Sequence[Any]) -> None:
+    if not items:
+        raise InputError(
+            f"{name}: this folder holds no files. Put the sample's in it, or remove it."
+        )

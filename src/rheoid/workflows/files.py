@@ -1,0 +1,128 @@
+"""From what a user gives as data to the files, tables and records that it stands for."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from rheoid.errors import InputError
+from rheoid.measurements import Measurement, Note, Other, Source
+
+# A path, a record, a data frame, a mapping of headers to columns, or a 2-D array.
+Item: TypeAlias = Any
+# One item or several. A path may be of a folder, or hold the wildcards * and ?.
+Data: TypeAlias = Any
+
+_NOT_DATA = re.compile(r"[.~].*|thumbs\.db|desktop\.ini|readme(\.\w+)?", re.IGNORECASE)
+
+
+def as_items(data: Data) -> list[Item]:
+    """A list, in which every path is a `Path` and none has wildcards."""
+    given = [data] if _is_item(data) or not isinstance(data, Iterable) else list(data)
+    if not given or not all(map(_is_item, given)):
+        raise InputError(
+            "Give the paths of files or folders, data frames, or records such as rheoid.Waveform."
+        )
+    return [
+        item
+        for each in given
+        for item in (matching(each) if isinstance(each, str | os.PathLike) else [each])
+    ]
+
+
+def matching(pattern: str | os.PathLike[str]) -> list[Path]:
+    """What a Unix shell would make of ~, * and ?, which Windows and Python leave as they are."""
+    text = os.fspath(pattern)
+    if not os.path.lexists(text):
+        text = os.path.expanduser(text)  # noqa: PTH111 - Path's own raises on a name such as ~x.csv
+    if os.path.lexists(text) or not {"*", "?"} & set(text):
+        return [Path(text)]
+    # Brackets stand for themselves, since names hold units.
+    found = glob.glob(text.replace("[", "[[]"), recursive=True)  # noqa: PTH207
+    if not (paths := _data_among(map(Path, found))):
+        raise InputError(f"{text}: no file matches this pattern. Check the path.")
+    return paths
+
+
+def inside(folder: Path) -> list[Path]:
+    try:
+        return _data_among(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Check the path.") from None
+
+
+def sources(data: Data) -> list[Item]:
+    """One sample's items, with a folder's own files in its place.
+
+    The folders within it are not entered: they may be other samples.
+    """
+    items = []
+    for item in as_items(data):
+        if not is_folder(item):
+            items.append(item)
+        elif any(path.is_file() for path in inside(item)):
+            items += sifted(inside(item))
+        else:
+            raise InputError(
+                f"{item}: this folder holds no files. Give one that does or, if it holds a folder "
+                "for each sample, use batch."
+            )
+    return items
+
+
+def files_in(items: Iterable[Item], ignore: Sequence[Path] = ()) -> Iterator[Item]:
+    """The items, with each folder replaced by all the files under it, however deep."""
+    for item in items:
+        if not isinstance(item, Path):
+            yield item
+        elif is_folder(item):
+            held = (each for each in inside(item) if not (each.is_symlink() and each.is_dir()))
+            yield from files_in(held, ignore)
+        elif not any(item.name == p.name and item.resolve() == p.resolve() for p in ignore):
+            yield item
+
+
+def sifted(items: Sequence[Item]) -> list[Item]:
+    """The items, with a warning in the form of a record for each file that holds no table.
+
+    People keep notes and pictures beside their data. If nothing else is left, the items are
+    returned as they are, to be refused when they are read.
+    """
+    strays = [_stray(item) if isinstance(item, Path) else None for item in items]
+    return list(items) if all(strays) else [s or i for s, i in zip(strays, items, strict=True)]
+
+
+def is_folder(item: Item) -> bool:
+    return isinstance(item, Path) and os.path.isdir(item)  # noqa: PTH112 - False for any bad name
+
+
+def _stray(path: Path) -> Other | None:
+    from rheoid.readers import survey
+
+    reason = "it is a folder, whose files are read only if it is given too."
+    try:
+        if not path.is_dir():
+            if any(each.test.readings for each in survey([path])):
+                return None
+            reason = "it holds no table of numbers."
+    except InputError as refusal:
+        reason = str(refusal).removeprefix(f"{path}: ").removeprefix(f"{path.name}: ")
+    note = Note("test_skipped", f"Skipped {path.name}: {reason}")
+    return Other(source=Source(path.name), reason=reason, notes=(note,))
+
+
+def _data_among(paths: Iterable[Path]) -> list[Path]:
+    """In the order of a file manager, and less what is never data."""
+
+    def place(path: Path) -> list[str]:
+        return [re.sub(r"\d+", lambda n: n[0].zfill(20), part.lower()) for part in path.parts]
+
+    return sorted((path for path in paths if not _NOT_DATA.fullmatch(path.name)), key=place)
+
+
+def _is_item(item: object) -> bool:
+    if isinstance(item, str):
+        return bool(item)
+    return isinstance(item, os.PathLike | Measurement | Mapping) or getattr(item, "ndim", None) == 2

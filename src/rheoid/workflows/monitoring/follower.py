@@ -1,0 +1,199 @@
+"""Bring a result up to date with more files. A first run starts from an empty one."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from rheoid.errors import InputError
+from rheoid.infer.glass.targets import Inertia
+from rheoid.measurements import Note
+from rheoid.results import Input
+from rheoid.results.monitoring import Monitoring, Point, Record, Skipped
+from rheoid.workflows.inputs import as_messages, fingerprint
+from rheoid.workflows.monitoring import outlook
+from rheoid.workflows.monitoring.ages import Ages
+from rheoid.workflows.monitoring.alarms import with_new_alarms
+from rheoid.workflows.monitoring.grouping import Group, group, shared_inertia
+from rheoid.workflows.monitoring.points import inertia_for, key_of, make_point
+from rheoid.workflows.monitoring.records import read_records
+from rheoid.workflows.options import (
+    Progress,
+    Select,
+    changes,
+    check_choice,
+    check_range,
+    check_seed,
+    silent,
+)
+
+EACH = "file_skipped", "left_out", "age_unused"
+
+Read = tuple[list[Record], list[Skipped], list[Input]]
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those of `monitor`. An `inertia` or `solvent_viscosity` of None is found from the data."""
+
+    method: str = "posterior"
+    ages: Sequence[str] = ()
+    mixed: str | None = None
+    interval: str | float | None = None
+    inertia: float | None = None
+    solvent_viscosity: float | None = None
+    confidence: float = 0.95
+    columns: Sequence[str] = ()
+    select: Select = ()
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, ("posterior", "network"))
+        check_range("inertia", self.inertia, 0, 1e15, "Pa s^2")
+        check_range("solvent_viscosity", self.solvent_viscosity, 0, 1e15, "Pa s")
+        check_range("confidence", self.confidence, 0.5, 0.99)
+        check_seed(self.seed)
+
+
+class Follower:
+    """Holds the latest `result`. A fit is redone only when what it depends on changes."""
+
+    def __init__(self, options: Options, earlier: Monitoring | None = None) -> None:
+        self.options = options
+        self._ages = Ages(options.ages, options.mixed, options.interval)
+        listed = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(options).items()}
+        empty = Monitoring(options=listed, seed=options.seed, version=version("rheoid"))
+        if earlier and earlier.options != empty.options:
+            raise InputError(
+                "The result in --out was made with other options: "
+                f"{changes(earlier.options, empty.options)}. Give the same ones to carry on, or "
+                "choose another --out, or add --overwrite."
+            )
+        self.result = earlier or empty
+        for each in self.result.records:
+            if each.basis == "interval":
+                self._ages.recall(Path(each.path), each.name.partition("/")[2], each.age or 0)
+
+    def read(self, item: Any) -> Read:
+        path = str(item.resolve()) if isinstance(item, Path) else ""
+        try:
+            records, faults = read_records(
+                item, self._ages, self.options.columns, self.options.select
+            )
+        except InputError as fault:
+            records, faults = [], [str(fault)]
+        inputs = [fingerprint(item)] if records and path else []
+        return records, [Skipped(path=path, reason=each) for each in faults], inputs
+
+    def take(self, items: Sequence[Any], progress: Progress = silent) -> Monitoring:
+        """Read these files, in place of any earlier state of them, and update the result."""
+        progress("Reading")
+        return self.update(items, [self.read(item) for item in items], progress)
+
+    def update(
+        self,
+        items: Sequence[Any],
+        read: Sequence[Read],
+        progress: Progress = silent,
+    ) -> Monitoring:
+        old, options = self.result, self.options
+        records, skipped = self._merged(items, read)
+        shared = shared_inertia(records, options.inertia)
+        groups, notes = group(records, shared)
+        dropped = [Skipped(path="", reason=n.message) for n in notes if n.code == "left_out"]
+        series = self._series(groups, shared, progress)
+        points = sorted((p for each in series.values() for p in each), key=lambda p: p.time)
+        notes += [Note("file_skipped", each.reason) for each in skipped]
+        notes += [Note(w.code, w.message) for point in points for w in point.warnings]
+        notes += [
+            Note("age_unused", f"--age {each} matches no file.") for each in self._ages.unused
+        ]
+        inputs = {each.sha256: each for each in (*old.inputs, *(i for r in read for i in r[2]))}
+        update = {
+            "warnings": as_messages(_condensed(notes)),
+            "notes": as_messages(_notes(records, shared is not None, options)),
+            "series": [outlook.summarise(name, each) for name, each in series.items()],
+            "points": points,
+            "alarms": with_new_alarms(old.alarms, points, [*skipped, *dropped], options.confidence),
+            "inertia": shared.value if shared else None,
+            "records": records,
+            "skipped": skipped,
+            "inputs": list(inputs.values()),
+        }
+        self.result = old.model_copy(update=update)
+        return self.result
+
+    def _merged(
+        self, items: Sequence[Any], read: Sequence[Read]
+    ) -> tuple[list[Record], list[Skipped]]:
+        """The earlier records with these in place of their files' own, and none twice."""
+        old = self.result
+        paths = {str(item.resolve()) for item in items if isinstance(item, Path)}
+        records = [each for each in old.records if each.path not in paths]
+        skipped = [each for each in old.skipped if each.path not in paths]
+        known = {each.sha256: each for each in records}
+        for found, faults, _ in read:
+            skipped += faults
+            for record in found:
+                if (twin := known.setdefault(record.sha256, record)) is record:
+                    records.append(record)
+                elif twin.path and not Path(twin.path).exists():  # the file was renamed
+                    records[records.index(twin)] = known[record.sha256] = record
+                elif (twin.age, twin.started) != (record.age, record.started):
+                    reason = f"{record.name}: the same data as {twin.name}, so it is left out."
+                    skipped.append(Skipped(path=record.path, reason=reason))
+        return records, skipped
+
+    def _series(
+        self, groups: Sequence[Group], shared: Inertia | None, progress: Progress
+    ) -> dict[str, list[Point]]:
+        """Each series' points, of which only the new ones are fitted."""
+        old, options = self.result, self.options
+        fitted = {point.key: point for point in old.points}
+        series: dict[str, list[Point]] = {}
+        changed = set()
+        for each in groups:
+            inertia = inertia_for(each, shared, options.inertia is not None)
+            point, before = fitted.get(key_of(each, inertia)), series.setdefault(each.series, [])
+            if not point:
+                progress(f"Fitting {each.records[0].name}")
+                point = make_point(
+                    each, inertia, options.method, options.solvent_viscosity, options.seed
+                )
+            # A forecast rests on every point before it.
+            if point.key not in fitted or (point.time, point.series) != (each.time, each.series):
+                changed.add(each.series)
+            if each.series in changed:
+                point = point.model_copy(update={"time": each.time, "series": each.series})
+                ahead = outlook.forecast([*before, point], options.seed)
+                point = point.model_copy(update={"forecast": ahead})
+            before.append(point)
+        return series
+
+
+def _condensed(notes: Sequence[Note]) -> Iterator[Note]:
+    """The latest note of each kind stands for the rest, which the points still hold."""
+    counts = Counter(note.code for note in notes)
+    for note in {n.message if n.code in EACH else n.code: n for n in notes}.values():
+        more = 0 if note.code in EACH else counts[note.code] - 1
+        yield Note(note.code, note.message + f" ({more} earlier like this.)" * (more > 0))
+
+
+def _notes(records: Sequence[Record], inertia_known: bool, options: Options) -> Iterator[Note]:
+    bases = ", ".join(dict.fromkeys(each.basis for each in records))
+    yield Note("ages", f"Ages are from: {bases}.")
+    stressed = [r for r in records if r.channels and r.channels.control == "stress"]
+    if options.method == "network":
+        yield Note(
+            "paper_method",
+            "The paper's networks neither correct for inertia nor weigh a channel by its error. "
+            "Their intervals are not calibrated on real data.",
+        )
+    elif not inertia_known and any(each.inertia is None for each in stressed):
+        yield Note(
+            "inertia_fitted",
+            "The instrument's inertia is not known, so it is fitted, which widens the intervals. "
+            "Give --inertia, or a sweep with its raw phase.",
+        )
