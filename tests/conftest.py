@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -5,8 +6,18 @@ import pytest
 
 import rheoid
 from rheoid.cli import main
+from rheoid.threads import thread_count
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite shares the cores. Files that are named run in this process."""
+    if config.args_source is not config.ArgsSource.TESTPATHS:
+        return 0
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the others' cores
+    return min(thread_count(), 4)
 
 
 @pytest.fixture(scope="session")
