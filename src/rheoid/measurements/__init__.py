@@ -1,7 +1,7 @@
 """Frozen records in SI units, each with its source file and step."""
 
-from rheoid.measurements.aliases import CONTROLS, Array, Complex, Control
-from rheoid.measurements.measurement import ZERO_CELSIUS, Measurement
+from rheoid.measurements.aliases import CONTROLS, ZERO_CELSIUS, Array, Complex, Control
+from rheoid.measurements.measurement import Measurement
 from rheoid.measurements.origin import Geometry, Note, Reading, Source
 from rheoid.measurements.records import (
     AmplitudeSweep,

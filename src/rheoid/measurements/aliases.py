@@ -1,4 +1,4 @@
-"""The types that every package speaks in."""
+"""The types and constants that every package speaks in."""
 
 from typing import Any, Literal, TypeAlias
 
@@ -10,3 +10,4 @@ Complex: TypeAlias = NDArray[np.complex128]
 Control: TypeAlias = Literal["strain", "stress"]
 
 CONTROLS = "strain", "stress"
+ZERO_CELSIUS = 273.15

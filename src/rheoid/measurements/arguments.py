@@ -2,7 +2,6 @@
 
 import reprlib
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,12 @@ from rheoid.measurements.aliases import Array
 
 def reals(name: str, given: Any) -> Array:
     """A copy as floats, of any shape."""
-    with suppress(TypeError, ValueError, OverflowError):
+    try:
         # NumPy would drop an imaginary part, and take a date as nanoseconds.
         if given is not None and (values := np.asarray(given)).dtype.kind not in "cmM":
             return values.astype(float)
+    except (TypeError, ValueError, OverflowError):
+        pass
     raise InputError(f"{name} is {reprlib.repr(given)}. Give real numbers, in SI units.")
 
 

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from rheoid.measurements.aliases import ZERO_CELSIUS
+
 _MOST_SHOWN = 8
 _QUANTITIES = {
     "s": "time",
+    "K": "temperature",
     "-": "strain hencky_strain",
     "1/s": "shear_rate extension_rate",
     "rad": "raw_phase",
@@ -21,6 +24,18 @@ _HEADERS = {name: f"{name} [{u}]" for u, names in _QUANTITIES.items() for name i
 def headed(**arrays: np.ndarray | None) -> dict[str, np.ndarray]:
     """Those that are not None, under headers with their SI units."""
     return {_HEADERS.get(name, name): each for name, each in arrays.items() if each is not None}
+
+
+def stretch_columns(curve: Any) -> dict[str, np.ndarray]:
+    """A measured or simulated curve, in the units of a file of stretch tests."""
+    return {
+        "time [s]": curve.time,
+        "temperature [degC]": curve.temperature - ZERO_CELSIUS,
+        "stretch_1": curve.stretch_1,
+        "stretch_2": curve.stretch_2,
+        "stress_1 [MPa]": curve.stress_1 / 1e6,
+        "stress_2 [MPa]": curve.stress_2 / 1e6,
+    }
 
 
 def span(values: Any) -> str:

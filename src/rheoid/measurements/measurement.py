@@ -7,13 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from rheoid.measurements.aliases import Array
+from rheoid.measurements.aliases import ZERO_CELSIUS, Array
 from rheoid.measurements.arguments import one_of
 from rheoid.measurements.checks import check_points, frozen, increasing, positive
 from rheoid.measurements.display import headed, summary
 from rheoid.measurements.origin import Geometry, Note, Reading, Source
-
-ZERO_CELSIUS = 273.15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

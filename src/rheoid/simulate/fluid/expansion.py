@@ -14,13 +14,7 @@ import sympy
 from rheoid.errors import InputError
 from rheoid.measurements import Array, Complex
 from rheoid.models import Fluid, FluidModel
-from rheoid.simulate.fluid.derive import (
-    STATE,
-    _check_linear_limit,
-    _components,
-    _conformation,
-    _packed,
-)
+from rheoid.simulate.fluid.components import STATE, components, convected, packed
 
 
 def third_modulus(fluid: Fluid, triplets: Array) -> Complex:
@@ -52,13 +46,10 @@ def third_modulus(fluid: Fluid, triplets: Array) -> Complex:
 @cache
 def _taylor(model: FluidModel) -> Callable[..., list[Any]]:
     """From parameters to ten Taylor coefficients of each equation, with lambda as unit time."""
-    values = sympy.symbols(f"p:{len(model.parameters)}", real=True)
-    relaxation, stress, slip = _components(model, values)
-    _check_linear_limit(model, values, relaxation, stress, slip)
-    (*n, s), g, a = STATE, sympy.Symbol("g", real=True), _conformation()
+    values, relaxation, stress, slip = components(model)
+    (*n, s), g = STATE, sympy.Symbol("g", real=True)
     flow = sympy.Matrix([[0, g, 0], [0, 0, 0], [0, 0, 0]])
-    moving = flow - slip * (flow + flow.T) / 2
-    *normals, shear = _packed(moving * a + a * moving.T - relaxation)
+    *normals, shear = packed(convected(flow, slip) - relaxation)
 
     def coefficient(part: sympy.Expr, *factors: sympy.Symbol) -> sympy.Expr:
         for each in set(factors):

@@ -1,12 +1,11 @@
 """Take the gap through a drive, by Rodas5P with a controlled step."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 
 from rheoid.measurements import Array
-from rheoid.simulate.cache import digest, entry
+from rheoid.simulate.cache import entry
 from rheoid.simulate.fluid.block import STAGES, XX, XY, Status
 from rheoid.simulate.fluid.tableaus import BY_TIME, CARRIED, GAMMA, INTO_TRIAL, STIFF_NODES
 from rheoid.simulate.gap.equations import Motion, balance, excess, find_slope, linearise, measure
@@ -22,7 +21,8 @@ DEPARTURE, LOOSEST = 10.0, 3e-3
 ROUNDING = 1e-10
 
 
-def _march(
+@entry
+def march(
     g: Grid,
     blocks: np.ndarray,
     knots: Array,
@@ -176,11 +176,3 @@ def _accept(trial: Array, z: Array, peak: Array) -> float:
             z[i, k] = trial[i, k]
             peak[k] = max(peak[k], abs(trial[i, k]))
     return high - low
-
-
-# Numba watches only this file, and names its cache after the function.
-_CALLED = "grid", "lean", "equations", "one_mode", "tridiagonal"
-_march.__qualname__ += digest(
-    b"".join(Path(__file__).with_name(f"{n}.py").read_bytes() for n in _CALLED)
-)
-march = entry(_march)

@@ -4,7 +4,6 @@ import inspect
 import threading
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numba.extending import register_jitable
 
 from rheoid.measurements import Array
 from rheoid.models.solids.law import Law, Solid
-from rheoid.simulate.cache import digest, entry
+from rheoid.simulate.cache import entry
 
 _LOCK = threading.Lock()
 _register = cache(register_jitable(error_model="numpy", _nrt=False))
@@ -61,13 +60,10 @@ def called_by(function: Callable[..., Any]) -> list[Callable[..., Any]]:
 
 
 @cache
-def _kernel(law: Law) -> Callable[..., int]:
-    functions, update = called_by(law.update), law.update
-    for function in functions:
+def _kernel(law: Law) -> Callable[..., None]:
+    update = law.update
+    for function in called_by(update):
         _register(function)
-    # Numba's cache tells closures apart by what they hold, and never sees the files they call.
-    files = sorted({inspect.getfile(each) for each in functions})
-    source = int(digest(b"".join(Path(file).read_bytes() for file in files))[:12], 16)
 
     def kernel(
         c: Array,
@@ -78,7 +74,7 @@ def _kernel(law: Law) -> Callable[..., int]:
         states: Array,
         plane: bool,
         out: Array,
-    ) -> int:
+    ) -> None:
         for path in range(len(ends)):
             state = states[path]
             for row in range(ends[path - 1] if path else 0, ends[path]):
@@ -88,6 +84,5 @@ def _kernel(law: Law) -> Callable[..., int]:
                 for k in range(6):
                     out[row, k] = stress[k]
                 out[row, 6] = state[0]
-        return source
 
     return entry(kernel, exact=True)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rheoid.errors import InputError, SimulationWarning
-from rheoid.measurements import ZERO_CELSIUS, Array
+from rheoid.measurements import Array
 from rheoid.measurements.arguments import number, reals
-from rheoid.measurements.display import frame, summary
+from rheoid.measurements.display import frame, stretch_columns, summary
 from rheoid.models.solids.law import Solid
 from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.solid.engine import march
@@ -47,14 +47,7 @@ class Stretched:
     @property
     def columns(self) -> dict[str, Array]:
         """The arrays under the headers, and in the units, of a file of stretch tests."""
-        return {
-            "time [s]": self.time,
-            "temperature [degC]": self.temperature - ZERO_CELSIUS,
-            "stretch_1": self.stretch_1,
-            "stretch_2": self.stretch_2,
-            "stress_1 [MPa]": self.stress_1 / 1e6,
-            "stress_2 [MPa]": self.stress_2 / 1e6,
-        }
+        return stretch_columns(self)
 
     def to_frame(self) -> Any:
         """The `columns` as a DataFrame. A batch's paths are numbered in `curve`."""
