@@ -1,6 +1,6 @@
 import pytest
 
-from rheoid.report.digits import celsius, digits_for, number, share
+from rheoid.results.digits import celsius, digits_for, number, share
 
 
 @pytest.mark.parametrize(

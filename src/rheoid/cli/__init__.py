@@ -1,4 +1,4 @@
-"""Parse, call one workflow, print. Each command imports what it needs only when it runs."""
+"""Parse, call one workflow, print. What a command needs is imported only when it runs."""
 
 import io
 import sys
@@ -6,53 +6,54 @@ from typing import Annotated
 
 import typer
 
-from rheoid.cli.batch import batch
-from rheoid.cli.blow import blow
-from rheoid.cli.demo import demo
-from rheoid.cli.design import design
-from rheoid.cli.estimate import estimate
-from rheoid.cli.export import export
-from rheoid.cli.identify import identify
-from rheoid.cli.inspect import inspect
-from rheoid.cli.laos import laos
-from rheoid.cli.monitor import monitor
-from rheoid.cli.reproduce import reproduce
-from rheoid.cli.simulate import simulate
-from rheoid.cli.solid import solid
-from rheoid.cli.train import train
+import rheoid
+from rheoid.cli import (
+    batch,
+    blow,
+    demo,
+    design,
+    estimate,
+    export,
+    help,
+    identify,
+    inspect,
+    laos,
+    monitor,
+    reproduce,
+    simulate,
+    solid,
+    train,
+)
 from rheoid.errors import InputError
 
+REFUSED, INTERRUPTED = 2, 130
+
 app = typer.Typer(
+    cls=help.Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Begin with 'rheoid demo'. The exit status is 0 when done, 1 if a simulation failed, "
+    "and 2 if the input was refused.",
 )
-for command in (
-    demo,
-    inspect,
-    laos,
-    identify,
-    batch,
-    train,
-    estimate,
-    design,
-    monitor,
-    blow,
-    simulate,
-    export,
-    reproduce,
-):
-    app.command()(command)
-app.add_typer(solid, name="solid")
+for job, commands in {
+    help.START: (demo.demo, inspect.inspect),
+    help.FLUIDS: (identify.identify, laos.laos, batch.batch, train.train, estimate.estimate),
+    help.GLASSES: (design.design, monitor.monitor),
+    help.SOLIDS: (blow.blow,),
+    help.MATERIALS: (simulate.simulate, export.export),
+    help.PAPERS: (reproduce.reproduce,),
+}.items():
+    for command in commands:
+        app.command(cls=help.Command, rich_help_panel=job)(command)
+app.add_typer(solid.solid, name="solid", rich_help_panel=help.SOLIDS)
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"rheoid {version('rheoid')}")
+        print(f"rheoid {rheoid.__version__}")
         raise typer.Exit
 
 
@@ -62,7 +63,7 @@ def _rheoid(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Turn rheometer data into a constitutive model that you can trust."""
+    """Turn test data into a constitutive model that you can trust."""
 
 
 def main() -> None:
@@ -70,7 +71,12 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every console has every letter
     try:
-        app(prog_name="rheoid")
+        # Left to itself, Typer on Windows would expand '*pull*' and every other option's pattern.
+        app(prog_name="rheoid", windows_expand_args=False)
     except InputError as refusal:
         print(f"rheoid: {refusal}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(REFUSED)
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            print("rheoid: stopped.", file=sys.stderr)
+        raise

@@ -1,10 +1,13 @@
 """The demo command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
+import rheoid
+from rheoid.cli.declaring import option
+from rheoid.cli.display import claim, working
 from rheoid.cli.options import Overwrite
 
 # For each job: what the demo runs, then what to try next. A word with a slash is in its folder.
@@ -30,29 +33,27 @@ COMMANDS = {
 
 def demo(
     context: Context,
-    job: Annotated[str, Argument(metavar="[fluid|glass|solid]", help="Which job.")] = "fluid",
+    job: Annotated[
+        str, Argument(metavar="[fluid|glass|solid]", help="Which job (fluid).", parser=str.lower)
+    ] = "fluid",
     out: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="The folder to write to: rheoid-demo, or rheoid-demo-JOB."),
+        Path | None, option("DIR", "The folder to write to (rheoid-demo, or rheoid-demo-JOB).")
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Try a job on simulated instrument files."""
-    from rheoid.cli.display import show_progress
+    with working() as progress:
+        from rheoid.workflows.demo import default_folder
 
-    with show_progress() as progress:
-        from rheoid.results.folder import check_free
-        from rheoid.workflows import demo as workflow
-
-        job = job.lower()
-        out = out or workflow.default_folder(job)
-        check_free(out, ["result.json", "material.json", "report.html"], overwrite)
+        out = out or default_folder(job)
+        kinds: dict[str, Any] = {"glass": rheoid.Monitoring, "solid": rheoid.SolidFit}
+        claim(out, kinds.get(job, rheoid.Identification), overwrite)
         progress("Simulating the files")
-        paths = workflow.demo(job, out, overwrite=overwrite)
+        paths = rheoid.demo(job, out, overwrite=overwrite)
     first, *later = (_words(line, out) for line in COMMANDS[job])
     print(f"Wrote {len(paths)} simulated files to {out}. Running:\n\n{_typed(first)}\n", flush=True)
-    found = [str(p) for w in first for p in ([f for f in paths if f.match(w)] if "*" in w else [w])]
-    context.find_root().command.main(found + ["--overwrite"] * overwrite, standalone_mode=False)
+    root, words = context.find_root().command, first + ["--overwrite"] * overwrite
+    root.invoke(root.make_context("rheoid", words))
     print("\nTry next:\n", *map(_typed, later), sep="\n")
 
 

@@ -1,62 +1,55 @@
 """The design command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from rheoid.cli.options import Overwrite
+import rheoid
+from rheoid.cli.declaring import flag, option
+from rheoid.cli.display import claim, deliver, show
+from rheoid.cli.options import (
+    Overwrite,
+)
 from rheoid.errors import InputError
-
-if TYPE_CHECKING:
-    from rheoid.results.design import Design
 
 
 def design(
-    tones: Annotated[
-        str, Option(metavar="A,B,C", help="Three multiples of the fundamental.")
-    ] = "5,6,9",
+    out: Annotated[Path | None, option("DIR", "The folder to write waveform.csv to.")] = None,
+    overwrite: Overwrite = False,
+    tones: Annotated[str, option("A,B,C", "Three multiples of the fundamental.")] = "5,6,9",
+    fundamental: Annotated[
+        float | None, option("RAD/S", "By default, the highest within the limit.")
+    ] = None,
+    stress: Annotated[float | None, option("PA", "Each tone's amplitude.")] = None,
+    strain: Annotated[float | None, option("STRAIN", "Each tone's amplitude: 1 is 100%.")] = None,
+    periods: Annotated[int, option("N", "Periods of the fundamental.")] = 8,
+    low_crest: Annotated[
+        bool, flag("--low-crest", "Shift the tones' phases to lower the peak.")
+    ] = False,
     max_frequency: Annotated[
-        float | None, Option(metavar="RAD/S", help="The highest that the instrument can measure.")
+        float | None, option("RAD/S", "The highest that the instrument can measure.")
     ] = None,
     inertia: Annotated[
-        float | None, Option(metavar="PA_S2", help="The instrument's, to find that limit from.")
+        float | None, option("PA_S2", "The instrument's, to find that limit from.")
     ] = None,
     viscosity: Annotated[
-        float | None, Option(metavar="PA_S", help="The sample's lowest, with --inertia.")
+        float | None, option("PA_S", "The sample's lowest, with --inertia.")
     ] = None,
-    modulus: Annotated[
-        float | None, Option(metavar="PA", help="The sample's lowest, with --inertia.")
-    ] = None,
-    fundamental: Annotated[
-        float | None, Option(metavar="RAD/S", help="By default, the highest within the limit.")
-    ] = None,
-    stress: Annotated[float | None, Option(metavar="PA", help="Each tone's amplitude.")] = None,
-    strain: Annotated[
-        float | None, Option(metavar="FRACTION", help="Each tone's amplitude; 0.05 is 5%.")
-    ] = None,
-    periods: Annotated[int, Option(metavar="N", help="Periods of the fundamental.")] = 8,
-    low_crest: Annotated[
-        bool, Option("--low-crest", help="Shift the tones' phases to lower the peak.")
-    ] = False,
-    listing: Annotated[bool, Option("--list", help="Print the valid sets of tones.")] = False,
+    modulus: Annotated[float | None, option("PA", "The sample's lowest, with --inertia.")] = None,
+    listing: Annotated[bool, flag("--list", "Print the valid sets of tones.")] = False,
     up_to: Annotated[int, Option(min=9, max=50, metavar="N", help="--list's highest tone.")] = 16,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="The folder to write waveform.csv to.")
-    ] = None,
-    overwrite: Overwrite = False,
 ) -> None:
-    """Design a three-tone (MAPS) test, and write the waveform to load."""
+    """Design a three-tone (MAPS) test, and write its waveform."""
     if listing:
-        _list(up_to)
-        return
-    from rheoid.workflows import design as workflow
-
+        return _list(up_to)
+    if out:
+        claim(out, rheoid.Design, overwrite)
     try:
         numbers = [int(tone) for tone in tones.replace(",", " ").split()]
     except ValueError:
         raise InputError(f"--tones {tones}: give three whole numbers, as in 5,6,9.") from None
-    result = workflow.design(
+    result = rheoid.design(
         numbers,
         max_frequency=max_frequency,
         inertia=inertia,
@@ -68,43 +61,12 @@ def design(
         periods=periods,
         low_crest=low_crest,
     )
-    _show(result)
-    if out:
-        from rheoid.report.saving import save
-
-        print(f"\nWrote {', '.join(map(str, save(result, out, overwrite=overwrite)))}")
+    return deliver(result, out, overwrite) if out else show(result.summarise())
 
 
 def _list(bound: int) -> None:
+    from rheoid.results.summary import Summary, Table
     from rheoid.signals.maps.design import valid_sets
 
-    print("tones      top harmonic")
-    for tones in valid_sets(bound):
-        print(f"{','.join(map(str, tones)):<11}{3 * tones[-1]}")
-
-
-def _show(test: "Design") -> None:
-    from rheoid.signals.maps.design import spelt
-
-    unit = " Pa" * (test.control == "stress")
-    top = f"{test.top_frequency:.4g} rad/s"
-    if test.limit:
-        top += f": {'allowed, within' if test.allowed else 'above'} {test.limit:.4g} rad/s"
-    settings = {
-        "tones": ", ".join(map(str, test.tones)),
-        "fundamental": f"{test.fundamental:g} rad/s",
-        "top harmonic": top,
-        test.control or "input": f"{test.amplitude:g}{unit} a tone, peak {test.peak:.3g}{unit}, "
-        f"crest factor {test.crest_factor:.2f}",
-        "duration": f"{test.duration:.1f} s, {test.periods} x {test.duration / test.periods:.2f} s",
-        "sampling": f"{test.sampling_rate:.4g} points a second",
-        "formula": f"{test.formula}   (t in s, angles in radians)",
-    }
-    for name, value in settings.items():
-        print(f"{name:<14}{value}")
-    print("\nharmonic  rad/s     from")
-    for each in test.channels:
-        source = spelt(each.source) if len(each.source) > 1 else "input tone"
-        print(f"{each.harmonic:<10}{each.angular_frequency:<10.4g}{source}")
-    for warning in test.warnings:
-        print(f"\nwarning: {warning.message} ({warning.code})")
+    rows = [[",".join(map(str, tones)), str(3 * tones[-1])] for tones in valid_sets(bound)]
+    show(Summary(f"Valid tones up to {bound}", body=[Table(["tones", "top harmonic"], rows)]))

@@ -1,101 +1,93 @@
 """The export command."""
 
-import sys
 import warnings
-from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
-from typer import Argument, Option
-
-from rheoid.cli.options import Out, Overwrite
+import rheoid
+from rheoid.cli.declaring import flag, option, word
+from rheoid.cli.display import warn, wrote
+from rheoid.cli.options import (
+    MaterialFile,
+    Out,
+    Overwrite,
+)
 from rheoid.errors import InputError
 
-
-class Target(StrEnum):
-    RHEOTOOL = "rheotool"
-    OPENFOAM = "openfoam"
-    VUMAT = "vumat"
+CFD, ABAQUS = "For rheotool and openfoam", "For vumat"
+TARGETS = "rheotool", "openfoam", "vumat"
 
 
 def export(
-    material: Annotated[str, Argument(help="A material.json, or the preset pet.")],
+    material: MaterialFile,
     to: Annotated[
-        Target,
-        Option(
-            case_sensitive=False,
-            help="rheotool and openfoam take a fluid. vumat takes a solid, for Abaqus/Explicit.",
-        ),
+        str,
+        word("|".join(TARGETS), "The first two take a fluid. vumat takes a solid, for Abaqus."),
     ],
     out: Out,
-    density: Annotated[
-        float | None, Option(metavar="KG/M3", help="Needed unless the material has one.")
-    ] = None,
+    overwrite: Overwrite = False,
+    density: Annotated[float | None, option("KG/M3", "Needed unless the material has one.")] = None,
     solver_version: Annotated[
         str | None,
-        Option(metavar="VERSION", help="openfoam: v2412 (the default), 11 or dev. rheotool: 9."),
+        option("VERSION", "openfoam: v2412 (the default), 11 or dev. rheotool: 9.", panel=CFD),
     ] = None,
     log_conformation: Annotated[
-        bool, Option("--log-conformation", help="rheotool: the form for high Weissenberg numbers.")
+        bool, flag("--log-conformation", "rheotool's form for high Weissenberg numbers.", CFD)
     ] = False,
     units: Annotated[
-        str | None,
-        Option(metavar="mm-MPa|SI", help="vumat: the model's. By default mm-MPa, with tonnes."),
+        str | None, option("mm-MPa|SI", "The model's (mm-MPa, with tonnes).", panel=ABAQUS)
     ] = None,
-    temperature_unit: Annotated[
-        str | None, Option(metavar="K|C", help="vumat: the model's. By default K.")
-    ] = None,
+    temperature_unit: Annotated[str | None, option("K|C", "The model's (K).", panel=ABAQUS)] = None,
     name: Annotated[
-        str | None, Option("--name", metavar="NAME", help="vumat: the material's name.")
+        str | None, option("NAME", "The material's name.", "--name", panel=ABAQUS)
     ] = None,
-    overwrite: Overwrite = False,
 ) -> None:
     """Write a material as a solver's input."""
-    from rheoid.export import openfoam, rheotool, vumat
-    from rheoid.export.cfd.fluids import fluid_material
-    from rheoid.export.cfd.solvers import find_solver
-    from rheoid.export.units import SCALES, SYSTEMS, chosen
-    from rheoid.workflows.solid.materials import solid_material
+    from rheoid.results.material import distrust
 
-    if to is Target.VUMAT:
+    if to not in TARGETS:
+        raise InputError(f"No solver is called '{to}'. Give --to one of {', '.join(TARGETS)}.")
+    shared = {"density": density, "overwrite": overwrite}
+    if to == "vumat":
         _refuse(to, solver_version=solver_version, log_conformation=log_conformation)
-        units = "mm-MPa" if units is None else units
-        temperature_unit = "K" if temperature_unit is None else temperature_unit
-        solid = solid_material(material)
-        paths = vumat(
-            solid,
-            out,
-            units=units,
-            temperature_unit=temperature_unit,
-            density=density,
-            name=name,
-            overwrite=overwrite,
-        )
-        print(f"Units: {chosen('--units', units, SYSTEMS).spelt}.")
-        print(f"Temperature: {chosen('--temperature-unit', temperature_unit, SCALES).spelt}.")
-        adequate, verdict = solid.adequate, solid.verdict
+        stored = _vumat(material, out, units, temperature_unit, name=name, **shared)
     else:
         not_si = units is not None and units.upper() != "SI"
         _refuse(to, units=not_si, temperature_unit=temperature_unit, name=name)
-        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as said:
-            paths = (rheotool if to is Target.RHEOTOOL else openfoam)(
-                material,
-                out,
-                density=density,
-                solver_version=solver_version,
-                log_conformation=log_conformation,
-                overwrite=overwrite,
-            )
-        for warning in said:
-            print(f"rheoid: {warning.message}", file=sys.stderr)
-        print(f"For the constant folder of a case in {find_solver(to, solver_version).title}.")
-        fluid = fluid_material(material)
-        adequate, verdict = fluid.adequate, fluid.verdict
-    print(f"Wrote {', '.join(map(str, paths))}")
-    if adequate is False:
-        print(f"rheoid: this material is not to be trusted. {verdict or ''}", file=sys.stderr)
+        stored = _cfd(
+            material, out, to, solver_version, log_conformation=log_conformation, **shared
+        )
+    if stored.adequate is False:
+        warn(distrust(stored.verdict))
 
 
-def _refuse(to: Target, **options: object) -> None:
+def _vumat(material: str, out: Path, units: str | None, scale: str | None, **options: Any) -> Any:
+    from rheoid.export.units import SCALES, SYSTEMS, chosen
+
+    units, scale = "mm-MPa" if units is None else units, "K" if scale is None else scale
+    solid = rheoid.solid_material(material)
+    paths = rheoid.export.vumat(solid, out, units=units, temperature_unit=scale, **options)
+    print(f"Units: {chosen('--units', units, SYSTEMS).spelt}.")
+    print(f"Temperature: {chosen('--temperature-unit', scale, SCALES).spelt}.")
+    print(f"\n{wrote(paths)}")
+    return solid
+
+
+def _cfd(material: str, out: Path, to: str, version: str | None, **options: Any) -> Any:
+    from rheoid.export.cfd.fluids import fluid_material
+    from rheoid.export.cfd.solvers import find_solver
+
+    write = getattr(rheoid.export, to)
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as said:
+        paths = write(material, out, solver_version=version, **options)
+    for each in said or ():
+        warn(each.message)
+    print(f"For the constant folder of a case in {find_solver(to, version).title}.")
+    print(f"\n{wrote(paths)}")
+    return fluid_material(material)
+
+
+def _refuse(to: str, **options: object) -> None:
     for name, given in options.items():
         if given:
             raise InputError(f"--{name.replace('_', '-')} is not for --to {to}. Leave it out.")

@@ -1,49 +1,84 @@
-"""Options that several commands share."""
+"""Options that several commands share, so that a name means one thing everywhere."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument
 
-Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are already there.")]
+from rheoid.cli.declaring import files, flag, option
+
+READING, GAP = "Reading the files", "Shear banding"
+Texts = list[str] | None
+
+Samples = Annotated[
+    list[Path], files("Files, or folders of files or of one folder a sample.", "SAMPLES...")
+]
+MaterialFile = Annotated[
+    str, Argument(metavar="MATERIAL", help="A material.json or its folder, or the preset pet.")
+]
+Out = Annotated[Path, option("DIR", "The folder to write to.")]
+Overwrite = Annotated[bool, flag("--overwrite", "Replace files that are already there.")]
+Seed = Annotated[int, option("N", "The seed of the random numbers.")]
+Scheduler = Annotated[
+    str | None, option("ADDRESS", "Run on this Dask cluster, as tcp://HOST:8786, and not here.")
+]
+Models = Annotated[
+    str | None,
+    option(
+        "A,B",
+        "Only these, of oldroyd-b, giesekus, lptt, eptt, fene-p, rolie-poly and your own.",
+        "--models",
+        "--model",
+    ),
+]
+ModelFiles = Annotated[
+    list[Path] | None, option("FILE.py", "Run this file for models of your own. Repeatable.")
+]
+Modes = Annotated[int | None, option("N", "Fix the number of relaxation modes.")]
+
 Columns = Annotated[
-    list[str] | None,
-    Option(
-        metavar="NAME_OR_NUMBER=quantity[unit]",
-        help="Say what a column holds, as in '5=strain[%]', or for some files only, as in "
-        "'saos/*:4=angular_frequency[rad/s]'. Repeatable.",
+    Texts,
+    option(
+        "NAME=quantity[unit]",
+        "Say what a column holds, by its name or number, as in '5=strain[%]', or for some files "
+        "only, as in 'saos/*:4=angular_frequency[rad/s]'. Repeatable.",
+        panel=READING,
     ),
 ]
 Constants = Annotated[
-    list[str] | None,
-    Option(
+    Texts,
+    option(
+        "NAME=VALUE",
+        "Give stretch tests a temperature, rate or mode, as in 'rate=0.01/s' or 'mode=uniaxial', "
+        "or some files only, as in '*hot*:temperature=85degC'. Repeatable.",
         "--set",
-        metavar="NAME=VALUE",
-        help="Give stretch tests a temperature, rate or mode, as in 'rate=0.01/s' or "
-        "'mode=uniaxial', or some files only, as in '*hot*:temperature=85degC'. Repeatable.",
+        panel=READING,
     ),
 ]
 Select = Annotated[
-    list[str] | None,
-    Option(
-        metavar="NUMBERS_OR_NAME",
-        help="Use only these of the tests that inspect lists: 2,5-8 or part of a name. Repeatable.",
+    Texts,
+    option(
+        "TESTS",
+        "Use only these of the tests that inspect lists: 2,5-8 or part of a name. Repeatable.",
+        panel=READING,
     ),
 ]
-Scheduler = Annotated[
+Temperature = Annotated[
+    float | None, option("C", "Use the tests at this temperature, in Celsius.", panel=READING)
+]
+Group = Annotated[
     str | None,
-    Option(metavar="ADDRESS", help="Run on this Dask cluster, as tcp://HOST:8786, and not here."),
+    option("REGEX", "Join files whose names give the same match, as '^[^_]+'.", panel=READING),
+]
+
+Banding = Annotated[
+    bool, flag("--banding", "Resolve the gap, so that the flow may band. Far slower.", GAP)
 ]
 Diffusion = Annotated[
-    float | None, Option(help="For banding: the stress diffusion length over the gap (0.03).")
+    float | None, option("RATIO", "The stress diffusion length over the gap (0.03).", panel=GAP)
 ]
 Curvature = Annotated[
-    float | None, Option(help="For banding: the gap over the inner radius (0.0001).")
-]
-ModelFiles = Annotated[
-    list[Path] | None,
-    Option(metavar="FILE.py", help="Run this file for models of your own. Repeatable."),
+    float | None, option("RATIO", "The gap over the inner radius (0.0001).", panel=GAP)
 ]
 
 

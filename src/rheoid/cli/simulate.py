@@ -4,146 +4,165 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit
 
-from rheoid.cli.options import Columns, Constants, ModelFiles, Overwrite, Select, with_constants
+import rheoid
+from rheoid.cli.declaring import option, takes, word
+from rheoid.cli.display import FAILED, warn
+from rheoid.cli.options import (
+    GAP,
+    Banding,
+    Columns,
+    Constants,
+    Curvature,
+    Diffusion,
+    MaterialFile,
+    ModelFiles,
+    Overwrite,
+    Select,
+    with_constants,
+)
 from rheoid.errors import InputError
 
 MAX_NUMBERS = 1_000_000
+MOST_WARNINGS = 20
 
 
+def gap(
+    banding: Banding = False,
+    diffusion: Diffusion = None,
+    curvature: Curvature = None,
+    cells: Annotated[int | None, option("N", "Cells across the gap (32).", panel=GAP)] = None,
+    density: Annotated[float | None, option("KG/M3", "For the fluid's inertia.", panel=GAP)] = None,
+    width: Annotated[
+        float | None, option("M", "The gap's width (0.001).", "--gap-width", panel=GAP)
+    ] = None,
+) -> dict[str, Any] | None:
+    """The fields of a Gap that were given, or None for uniform shear."""
+    given = {name: value for name, value in locals().items() if value is not None}
+    if given.pop("banding"):
+        return given
+    if given:
+        raise InputError("The gap's options need --banding. Add it.")
+    return None
+
+
+@takes(gap)
 def simulate(
-    material: Annotated[Path, Argument(help="A material.json, or the preset pet.")],
+    material: MaterialFile,
     test: Annotated[
         str,
-        Option(help="flow-curve, startup, saos, laos, laoe, extension, creep, history or stretch."),
+        word(
+            "TEST",
+            "flow-curve, startup, saos, laos, laoe, extension, creep, history or stretch.",
+        ),
     ],
+    gap: dict[str, Any] | None,
     rates: Annotated[
-        str | None, Option("--rates", "--rate", metavar="LIST", help="Deformation rates, 1/s.")
+        str | None, option("LIST", "Deformation rates, 1/s.", "--rates", "--rate")
     ] = None,
     frequencies: Annotated[
-        str | None,
-        Option("--frequencies", "--frequency", metavar="LIST", help="Angular frequencies, rad/s."),
+        str | None, option("LIST", "Angular frequencies, rad/s.", "--frequencies", "--frequency")
     ] = None,
-    times: Annotated[str | None, Option(metavar="LIST", help="Times from the start, s.")] = None,
-    strain: Annotated[float | None, Option(help="Strain amplitude: 1 is 100%.")] = None,
-    stress: Annotated[float | None, Option(help="Imposed stress or its amplitude, Pa.")] = None,
-    points: Annotated[int | None, Option(help="Points in a cycle.")] = None,
-    file: Annotated[Path | None, Option(help="A measured record to follow.")] = None,
+    times: Annotated[str | None, option("LIST", "Times from the start, s.")] = None,
+    strain: Annotated[float | None, option("STRAIN", "The amplitude: 1 is 100%.")] = None,
+    stress: Annotated[float | None, option("PA", "The imposed stress, or its amplitude.")] = None,
+    points: Annotated[int | None, option("N", "Points in a cycle.")] = None,
+    file: Annotated[Path | None, option("FILE", "A measured record to follow.", "--file")] = None,
     control: Annotated[
-        str | None, Option(help="What a history imposes: strain (the default) or stress.")
+        str | None, word("strain|stress", "What a history imposes (strain).")
     ] = None,
     path: Annotated[
-        Path | None, Option(help="For stretch: times, temperatures, and stretches or stresses.")
+        Path | None, option("FILE", "For stretch: times, temperatures, and stretches or stresses.")
     ] = None,
-    banding: Annotated[
-        bool, Option("--banding", help="Resolve the gap, so that the flow is free to band.")
-    ] = False,
-    cells: Annotated[int | None, Option(help="Cells across the gap (32).")] = None,
-    diffusion: Annotated[
-        float | None, Option(help="The stress diffusion length over the gap (0.03).")
-    ] = None,
-    curvature: Annotated[float | None, Option(help="The gap over the inner radius (1e-4).")] = None,
-    density: Annotated[float | None, Option(help="For the fluid's inertia, kg/m3.")] = None,
-    gap_width: Annotated[float | None, Option(help="The gap's width, m (0.001).")] = None,
-    profile: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the velocity across the gap here, as CSV.")
-    ] = None,
-    overwrite: Overwrite = False,
+    model_file: ModelFiles = None,
     column: Columns = None,
     constants: Constants = None,
     select: Select = None,
-    model_file: ModelFiles = None,
+    profile: Annotated[
+        Path | None, option("FILE", "Write the velocity across the gap here, as CSV.", panel=GAP)
+    ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Print a material's response to a test, as CSV.
 
     A LIST is numbers with commas, as 0.1,1,10, or FIRST:LAST:COUNT for even steps in the logarithm.
     """
-    sizes = {"cells": cells, "diffusion": diffusion, "curvature": curvature, "density": density}
-    given: dict[str, Any] = {
-        k: v for k, v in (sizes | {"width": gap_width}).items() if v is not None
+    settings: dict[str, Any] = {
+        "rates": _numbers("--rates", rates),
+        "frequencies": _numbers("--frequencies", frequencies),
+        "times": _numbers("--times", times),
     }
-    if (given or profile) and not banding:
-        raise InputError("The gap's options and --profile need --banding. Add it.")
+    settings |= {"strain": strain, "stress": stress, "points": points, "file": file}
+    settings |= {"control": control, "select": select}
+    if profile and gap is None:
+        raise InputError("--profile needs --banding. Add it.")
     if profile and (profile.is_dir() or (profile.exists() and not overwrite)):
         raise InputError(f"{profile}: already exists. Name another file, or add --overwrite.")
-    if test.lower() == "stretch" or path:
-        others = (
-            rates,
-            frequencies,
-            times,
-            strain,
-            stress,
-            points,
-            file,
-            control,
-            select,
-            banding or None,
-        )
-        if not (test.lower() == "stretch" and path) or any(each is not None for each in others):
-            raise InputError("--test stretch takes --path FILE, and no other test does.")
-        return _stretch(material, path, with_constants(column, constants))
-    from rheoid.models import load_models
-    from rheoid.results import Material
+    if test != "stretch" and not path:
+        if constants:
+            raise InputError("--set is for --test stretch. Leave it out.")
+        return _flow(material, model_file or [], test, gap, profile, column=column, **settings)
+    if not (test == "stretch" and path) or any(v is not None for v in (gap, *settings.values())):
+        raise InputError("--test stretch takes --path FILE, and no other test does.")
+    return _stretch(material, path, with_constants(column, constants))
+
+
+def _flow(
+    material: str,
+    model_files: list[Path],
+    test: str,
+    gap: dict[str, Any] | None,
+    profile: Path | None,
+    **settings: Any,
+) -> None:
     from rheoid.results.folder import write_files
-    from rheoid.simulate import Gap
+    from rheoid.results.material import distrust
     from rheoid.workflows.simulation import simulate_test
     from rheoid.workflows.tables import csv_text
 
-    stored = Material.load(material)
-    own = [model for path in model_file or () for model in load_models(path)]
+    stored = _fluid(material)
+    own = [model for path in model_files for model in rheoid.load_models(path)]
     try:
         fluid = stored.fluid(*own)
     except InputError as refusal:
         raise InputError(f"{material}: {refusal}") from None
-    if stored.gap and not banding:
-        message = "this material was fitted with its bands resolved, and is simulated here as"
-        print(f"rheoid: {message} uniform. Add --banding to resolve them.", file=sys.stderr)
-    if stored.gap:
-        given = {"diffusion": stored.gap.diffusion, "curvature": stored.gap.curvature} | given
-    if given.get("diffusion") and "cells" not in given:  # a band's edge must span a cell
-        given["cells"] = int(min(max(Gap.cells, 0.96 / abs(given["diffusion"])), 1000))
-    if given.get("curvature") == 0:
-        message = "with no curvature only rounding seeds a band, so a flow may stay unstable."
-        print(f"rheoid: {message}", file=sys.stderr)
-    columns, failure, velocities = simulate_test(
-        fluid,
-        test.lower(),
-        Gap(**given) if banding else None,
-        rates=_numbers("--rates", rates),
-        frequencies=_numbers("--frequencies", frequencies),
-        times=_numbers("--times", times),
-        strain=strain,
-        stress=stress,
-        points=points,
-        file=file,
-        control=control,
-        column=column,
-        select=select,
-    )
+    across = None if gap is None else stored.gap_with(**gap)
+    if stored.gap and not across:
+        message = "This material was fitted with its bands resolved, and is simulated here as"
+        warn(f"{message} uniform. Add --banding to resolve them.")
+    if across and across.curvature == 0:
+        warn("With no curvature only rounding seeds a band, so a flow may stay unstable.")
+    columns, failure, velocities = simulate_test(fluid, test, across, **settings)
     if profile:
-        write_files(profile.parent, {profile.name: csv_text(velocities)}, overwrite)
-    sys.stdout.write(csv_text(columns))
+        write_files(profile.parent, {profile.name: csv_text(velocities)}, overwrite=True)
     if stored.adequate is False:
-        print(f"rheoid: this material is not to be trusted. {stored.verdict}", file=sys.stderr)
-    if failure:
-        print(f"rheoid: {failure} Its cells are empty.", file=sys.stderr)
-        raise Exit(1)
-    return None
+        warn(distrust(stored.verdict))
+    _finish(columns, [f"{failure} Its cells are empty."] * bool(failure), bool(failure))
 
 
-def _stretch(material: Path, path: Path, columns: list[str]) -> None:
-    from rheoid.workflows.solid.materials import solid_material
+def _fluid(material: str) -> "rheoid.Material":
+    try:
+        rheoid.solid_material(material)
+    except InputError:
+        return rheoid.Material.load(material)
+    raise InputError(f"{material}: this is a solid. Give --test stretch, with --path FILE.")
+
+
+def _stretch(material: str, path: Path, columns: list[str]) -> None:
     from rheoid.workflows.solid.paths import simulate_paths
+
+    _finish(*simulate_paths(rheoid.solid_material(material), path, columns))
+
+
+def _finish(columns: Any, cautions: list[str], failed: bool) -> None:
     from rheoid.workflows.tables import csv_text
 
-    stored = solid_material(material)
-    table, cautions, failed = simulate_paths(stored, path, columns)
-    sys.stdout.write(csv_text(table))
-    for message in cautions[:20]:
-        print(f"rheoid: {message}", file=sys.stderr)
+    sys.stdout.write(csv_text(columns))
+    for message in cautions[:MOST_WARNINGS]:
+        warn(message)
     if failed:
-        raise Exit(1)
+        raise Exit(FAILED)
 
 
 def _numbers(option: str, text: str | None) -> list[float] | None:

@@ -1,51 +1,59 @@
 """The solid fit and solid curves commands."""
 
-from collections.abc import Sequence
+from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Typer
 
-from rheoid.cli.options import Columns, Constants, Out, Overwrite, Select, with_constants
+import rheoid
+from rheoid.cli.declaring import files, option
+from rheoid.cli.display import claim, deliver, show, working
+from rheoid.cli.help import Command, Commands
+from rheoid.cli.options import (
+    Columns,
+    Constants,
+    Out,
+    Overwrite,
+    Seed,
+    Select,
+    Texts,
+    with_constants,
+)
 
-if TYPE_CHECKING:
-    from rheoid.results.solid_fit import SolidFit
+solid = Typer(
+    cls=Commands,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Laws for solids at large strain.",
+)
 
-solid = Typer(no_args_is_help=True, rich_markup_mode=None, help="Laws for solids at large strain.")
 
-
-@solid.command()
+@solid.command(cls=Command)
 def fit(
-    files: Annotated[list[Path], Argument(help="Uniaxial, constant-width and biaxial curves.")],
+    paths: Annotated[list[Path], files("Uniaxial, constant-width and biaxial curves.")],
     out: Out,
-    laws: Annotated[str, Option(metavar="A,B", help="Which to fit.")] = "learned,buckley,hybrid",
+    overwrite: Overwrite = False,
+    laws: Annotated[
+        str, option("A,B", "Which to fit.", "--laws", "--law")
+    ] = "learned,buckley,hybrid",
     folds: Annotated[
-        int | None, Option(help="Parts to hold out in turn: one a test for up to 12, else 4.")
+        int | None, option("N", "Parts to hold out in turn (one a test for up to 12, else 4).")
     ] = None,
     hold_out: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Validate on the curves with this in their names. Repeatable."),
+        Texts, option("NAME", "Validate on the curves with this in their names. Repeatable.")
     ] = None,
-    density: Annotated[float | None, Option(metavar="KG/M3", help="Kept for export.")] = None,
+    density: Annotated[float | None, option("KG/M3", "The material's, kept for export.")] = None,
+    seed: Seed = 0,
     column: Columns = None,
     constants: Constants = None,
     select: Select = None,
-    seed: Annotated[int, Option(help="The seed for the starts and the trials.")] = 0,
-    overwrite: Overwrite = False,
 ) -> None:
     """Learn a solid's law from stretch curves."""
-    from rheoid.cli.display import show_progress
-
-    with show_progress() as progress:
-        from rheoid.models.solids.catalogue import LAWS
-        from rheoid.report.saving import save
-        from rheoid.report.solid import names
-        from rheoid.results.folder import check_free
-        from rheoid.workflows.solid.run import fit_solid
-
-        check_free(out, names(list(LAWS)), overwrite)
-        result = fit_solid(
-            files,
+    with working() as progress:
+        claim(out, rheoid.SolidFit, overwrite)
+        result = rheoid.fit_solid(
+            paths,
             laws=laws,
             folds=folds,
             hold_out=hold_out or (),
@@ -55,69 +63,35 @@ def fit(
             seed=seed,
             progress=progress,
         )
-        paths = save(result, out, overwrite=overwrite)
-    _show(result, paths)
+    deliver(result, out, overwrite)
 
 
-@solid.command()
+@solid.command(cls=Command)
 def curves(
-    files: Annotated[list[Path], Argument(help="One blow's pressure, rod force and surface.")],
+    paths: Annotated[list[Path], files("One blow's pressure, rod force and surface.")],
     out: Out,
-    temperature: Annotated[float, Option(metavar="C", help="The preform's temperature.")],
+    temperature: Annotated[float, option("C", "The temperature of the test, in Celsius.")],
+    overwrite: Overwrite = False,
     thickness: Annotated[
-        float | None, Option(metavar="MM", help="The preform's, unless a table gives it by point.")
+        float | None, option("MM", "The preform's, unless a table gives it by point.")
     ] = None,
     column: Columns = None,
-    overwrite: Overwrite = False,
 ) -> None:
-    """Turn a blowing rig's records into stretch curves for solid fit."""
-    from collections import Counter
+    """Turn a blowing rig's records into stretch curves."""
+    with working() as progress:
+        from rheoid.results.folder import check_free
+        from rheoid.results.summary import Summary, counted, messages
+        from rheoid.workflows.solid.rig_curves import FILE
 
-    from rheoid.cli.display import Screen
-    from rheoid.workflows.solid.rig_curves import rig_curves
-
-    result = rig_curves(files, celsius=temperature, thickness_mm=thickness, columns=column or ())
-    (path,), screen = result.save(out, overwrite=overwrite), Screen()
-    for reason, count in Counter(result.left_out.values()).items():
-        screen.say(f"Points left out as {reason}: {count}.", "note: ", "dim")
-    for warning in result.warnings:
-        screen.say(warning.message, "warning: ")
-    screen.print(f"Wrote {len(result.curves)} curves to {path}")
-
-
-def _show(result: "SolidFit", paths: Sequence[Path]) -> None:
-    from rich.table import Table
-
-    from rheoid.cli.display import NOTES, Screen
-
-    screen = Screen()
-    for note in result.notes[:NOTES]:
-        screen.say(note.message, "note: ", "dim")
-    if more := len(result.notes[NOTES:]):
-        screen.say(f"{more} more are in the report.", "note: ", "dim")
-    heads = (
-        "law",
-        "error, held out",
-        "fitted",
-        "held-out MSE (MPa^2)",
-        "NaN",
-        "dissipation < 0",
-        "stalled",
-    )
-    table = Table(*heads, box=None, pad_edge=False)
-    for each in result.ranking:
-        trials = each.stability
-        counts = trials.not_finite, trials.negative_dissipation, trials.stalled
-        errors = (
-            f"{each.held_out.mre:.1%}",
-            f"{each.fitted.mre:.1%}",
-            f"{each.held_out.mse / 1e12:.3g}",
+        check_free(out, [FILE], overwrite)
+        progress("Reading")
+        result = rheoid.rig_curves(
+            paths, celsius=temperature, thickness_mm=thickness, columns=column or ()
         )
-        table.add_row(each.law, *errors, *(f"{count}/{trials.paths}" for count in counts))
-    screen.print()
-    screen.print(table, soft_wrap=False)
-    screen.print()
-    for warning in result.warnings:
-        screen.say(warning.message, "warning: ")
-    screen.say(result.verdict, style=f"bold {'green' if result.adequate else 'red'}")
-    screen.print(f"\nWrote {', '.join(map(str, paths))}")
+    reasons = Counter(result.left_out.values())
+    summary = Summary(
+        f"{counted(len(result.curves), 'curve')} for solid fit",
+        warnings=messages(result.warnings),
+        notes=[f"Points left out as {reason}: {count}." for reason, count in reasons.items()],
+    )
+    show(summary, result.save(out, overwrite=overwrite))

@@ -1,1 +1,1 @@
-"""A result as one HTML file that opens offline."""
+"""A result's files, among them one HTML report that opens offline."""

@@ -4,6 +4,9 @@ from rheoid.results.design import Design
 from rheoid.workflows.design import waveform
 from rheoid.workflows.tables import csv_text
 
+FILES = "result.json", "waveform.csv"
+
 
 def files(test: Design) -> dict[str, str]:
-    return {"result.json": test.model_dump_json(indent=1), "waveform.csv": csv_text(waveform(test))}
+    texts = test.model_dump_json(indent=1), csv_text(waveform(test))
+    return dict(zip(FILES, texts, strict=True))

@@ -1,10 +1,12 @@
 """Plotly figures as plain dicts, which cost nothing to import. Every label is plain text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import groupby
 from math import exp, log, log10
 from typing import Any
+
+from rheoid.results import Estimate
 
 Spec = dict[str, Any]
 Column = Sequence[float | None]
@@ -13,6 +15,15 @@ Column = Sequence[float | None]
 BLUE, VERMILION, GREY = "#0072b2", "#d55e00", "#59636e"
 OTHERS = BLUE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", GREY
 SYMBOLS = "circle", "square", "diamond", "triangle-up", "triangle-down", "star"
+TITLES = {
+    "time": "Time (s)",
+    "strain": "Strain (%)",
+    "shear_rate": "Shear rate (s⁻¹)",
+    "stress": "Stress (Pa)",
+    "solvent_viscosity": "Solvent viscosity (Pa·s)",
+    "zero_shear_viscosity": "Zero-shear viscosity (Pa·s)",
+    "mean_relaxation_time": "Mean relaxation time (s)",
+}
 
 
 def literal(text: str) -> str:
@@ -55,6 +66,13 @@ def error_bars(values: Sequence[float], intervals: Sequence[tuple[float, float] 
     ends = [(at, *(interval or (at, at))) for at, interval in zip(values, intervals, strict=True)]
     above, below = [high - at for at, _, high in ends], [at - low for at, low, _ in ends]
     return {"array": above, "arrayminus": below, "thickness": 1, "width": 3}
+
+
+def estimates(name: str, at: Mapping[int, Estimate], colour: str, symbol: str = "circle") -> Spec:
+    """A point with its interval for each numbered sample."""
+    values = [each.value for each in at.values()]
+    bars = error_bars(values, [(each.low or 0, each.high or 0) for each in at.values()])
+    return points(name, list(at), values, colour, symbol=symbol) | {"error_y": bars}
 
 
 def band(name: str, x: Column, low: Column, high: Column, colour: str = VERMILION) -> Spec:

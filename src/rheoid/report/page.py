@@ -9,13 +9,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
-from rheoid.report import digits
 from rheoid.report.figures import Column, Spec, off_scale
+from rheoid.results import digits
+from rheoid.results.stored import Document
 
 
-def page(template: str, **context: Any) -> str:
+def page(template: str, result: Document, **context: Any) -> str:
     """Fill a template that extends page.html."""
-    shell = {"store": _FigureStore(), "plotly": _plotly()}
+    shell = {
+        "result": result,
+        "summary": result.summarise(),
+        "store": _FigureStore(),
+        "plotly": _plotly(),
+    }
     return _environment().get_template(template).render(context | shell)
 
 

@@ -3,25 +3,15 @@
 from rheoid.report import figures
 from rheoid.report.figures import BLUE, GREY, OTHERS, SYMBOLS, VERMILION, Spec
 from rheoid.report.page import page
-from rheoid.results.reproduction import Cell, Plot, Reproduction, Series
+from rheoid.results.reproduction import Plot, Reproduction, Series, ours, printed
 
 FILES = "result.json", "report.html"
 COLOURS = BLUE, VERMILION, *OTHERS[1:]
 
 
 def files(result: Reproduction) -> dict[str, str]:
-    report = page("reproduction.html", result=result, drawn=drawn, ours=ours, printed=printed)
+    report = page("reproduction.html", result, drawn=drawn, ours=ours, printed=printed)
     return dict(zip(FILES, (result.model_dump_json(), report), strict=True))
-
-
-def ours(cell: Cell) -> str:
-    value = round(cell.value, cell.decimals) + 0.0  # never -0.00
-    scatter = "" if cell.scatter is None else f" ± {cell.scatter:.{cell.decimals}f}"
-    return f"{value:.{cell.decimals}f}{scatter}"
-
-
-def printed(cell: Cell) -> str:
-    return "" if cell.printed is None else f"{cell.printed:.{cell.decimals}f} printed"
 
 
 def drawn(plot: Plot) -> Spec:

@@ -1,41 +1,39 @@
 """The files of `solid fit`."""
 
-from collections.abc import Sequence
-
+from rheoid.measurements import ZERO_CELSIUS
+from rheoid.models.solids.catalogue import LAWS
 from rheoid.report.figures import BLUE, GREY, VERMILION, Spec, axis, figure, line, only_for, points
 from rheoid.report.page import page
 from rheoid.results.solid_fit import Rows, SolidFit
 from rheoid.workflows.tables import Cell, csv_text
 
+# Each law that was fitted has a material of its own.
+FILES = (
+    "result.json",
+    "report.html",
+    "errors.csv",
+    "material.json",
+    *(f"{law}.json" for law in LAWS),
+)
 MOST_DRAWN = 36
-
-
-def names(laws: Sequence[str]) -> list[str]:
-    return [
-        "result.json",
-        "report.html",
-        "errors.csv",
-        "material.json",
-        *(f"{n}.json" for n in laws),
-    ]
 
 
 def files(result: SolidFit) -> dict[str, str]:
     every = -(-len(result.curves) // MOST_DRAWN)
     drawn = {index: _curve(result, index) for index in range(0, len(result.curves), every)}
-    materials = (
-        each.material.model_dump_json(indent=1) for each in (result.ranking[0], *result.ranking)
-    )
-    texts = result.model_dump_json(), page("solid.html", result=result, drawn=drawn), _table(result)
-    return dict(
-        zip(names([each.law for each in result.ranking]), (*texts, *materials), strict=True)
-    )
+    materials = {each.law: each.material.model_dump_json(indent=1) for each in result.ranking}
+    return {
+        "result.json": result.model_dump_json(),
+        "report.html": page("solid.html", result, drawn=drawn),
+        "errors.csv": _table(result),
+        "material.json": materials[result.ranking[0].law],
+    } | {f"{law}.json": text for law, text in materials.items()}
 
 
 def _table(result: SolidFit) -> str:
     columns: dict[str, list[Cell]] = {
         "curve": [each.name for each in result.curves],
-        "temperature [degC]": [each.temperature - 273.15 for each in result.curves],
+        "temperature [degC]": [each.temperature - ZERO_CELSIUS for each in result.curves],
         "rate [1/s]": [each.rate for each in result.curves],
     }
     for law in result.ranking:

@@ -4,11 +4,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from rheoid.results import summary as brief
 from rheoid.results.identification import Input, Message, Verdict
-from rheoid.results.material import Estimate
-from rheoid.results.stored import Stored
+from rheoid.results.material import Estimate, listed
+from rheoid.results.stored import Document, Stored
 
 FILES = "samples.csv", "result.json", "report.html"
+UNDONE = {"refused": "was refused", "failed": "failed"}
 
 
 class Summary(Stored):
@@ -43,7 +45,7 @@ class Sample(Stored):
     summary: Summary | None = None
 
 
-class Batch(Stored):
+class Batch(Document):
     format: Literal[1] = 1
     samples: list[Sample]
     options: dict[str, Any]
@@ -53,3 +55,28 @@ class Batch(Stored):
     @property
     def identified(self) -> list[Sample]:
         return [sample for sample in self.samples if sample.summary]
+
+    def summarise(self) -> brief.Summary:
+        fits = [(each.name, each.summary) for each in self.samples if each.summary]
+        rows = [
+            [
+                name,
+                best.verdict.kind,
+                "\n= ".join([best.model, *best.tied_with]),
+                f"{best.nrmse:.4f}",
+                listed(best.parameters),
+            ]
+            for name, best in fits[: brief.MOST]
+        ]
+        columns = "sample", "verdict", "model", "nrmse", "parameters (90% interval)"
+        adequate, samples = sum(best.adequate for _, best in fits), len(self.samples)
+        of_all = f"of {brief.counted(samples, 'sample')}"
+        return brief.Summary(
+            f"{adequate} {of_all} fitted adequately",
+            brief.tone_of(adequate, samples),
+            verdict=f"Identified {len(fits)} {of_all}. Adequate fits: {adequate}.",
+            warnings=brief.first(
+                [f"{s.name} {UNDONE[s.status]}. {s.reason}" for s in self.samples if s.reason]
+            ),
+            body=[brief.Table(columns, rows), *brief.more(len(fits) - len(rows))] if rows else [],
+        )

@@ -5,7 +5,12 @@ from typing import Any, Literal
 from rheoid.results.case import Case
 from rheoid.results.identification import Input, Message
 from rheoid.results.packed import Packed
-from rheoid.results.stored import Stored
+from rheoid.results.stored import Document, Stored
+from rheoid.results.summary import (
+    Summary,
+    Table,
+    messages,
+)
 
 MOST_FRAMES = 40
 
@@ -26,7 +31,7 @@ class Frames(Stored):
     temperature: Packed
 
 
-class Blow(Stored):
+class Blow(Document):
     """The histories have every step. Pressure is gauge, and `volume` is the cavity's.
 
     `case` has its tables written in, and keeps its own units. `options` are a sweep's settings.
@@ -53,3 +58,25 @@ class Blow(Stored):
     inputs: list[Input]
     options: dict[str, Any]
     version: str
+
+    def summarise(self) -> Summary:
+        headline = {
+            "completed": "The blow ran to its end",
+            "burst": "The wall burst",
+            "failed": "The solve failed",
+        }[self.outcome]
+        figures = {
+            "time [s]": self.time[-1],
+            "peak pressure [MPa]": self.peak_pressure / 1e6,
+            "final volume [mL]": self.final_volume * 1e6,
+            "least thickness [mm]": self.least_thickness * 1e3,
+        }
+        if self.mould_gap is not None:
+            figures["gap to the mould [mm]"] = self.mould_gap * 1e3
+        return Summary(
+            headline,
+            "good" if self.outcome == "completed" else "bad",
+            verdict=self.verdict,
+            warnings=messages(self.warnings),
+            body=[Table(list(figures), [[f"{each:.3g}" for each in figures.values()]])],
+        )

@@ -3,7 +3,14 @@
 from typing import Literal
 
 from rheoid.results.identification import Message
-from rheoid.results.stored import Stored
+from rheoid.results.stored import Document, Stored
+from rheoid.results.summary import (
+    GLUE,
+    Remark,
+    Summary,
+    Table,
+    messages,
+)
 
 
 class Channel(Stored):
@@ -14,7 +21,7 @@ class Channel(Stored):
     source: list[int]
 
 
-class Design(Stored):
+class Design(Document):
     """The input is `amplitude` times the sum of sin(tone `fundamental` t + phase).
 
     With no `control`, the amplitude is 1. `allowed` says whether the `top_frequency` is within the
@@ -40,3 +47,36 @@ class Design(Stored):
     channels: list[Channel]
     warnings: list[Message]
     version: str
+
+    def summarise(self) -> Summary:
+        from rheoid.signals.maps.design import spelt
+
+        unit = " Pa" * (self.control == "stress")
+        top = f"{self.top_frequency:.4g} rad/s"
+        if self.limit:
+            top += f", {'within' if self.allowed else 'above'} the limit of {self.limit:.4g} rad/s"
+        period = self.duration / self.periods
+        settings = {
+            "top harmonic": top,
+            self.control
+            or "input": f"{self.amplitude:g}{unit} a tone, peak {self.peak:.3g}{unit}, "
+            f"crest factor {self.crest_factor:.2f}",
+            "duration": f"{self.duration:.1f} s, {self.periods} x {period:.2f} s",
+            "sampling": f"{self.sampling_rate:.4g} points a second",
+            "formula": f"{self.formula.replace(' ', GLUE)}\nwith t in s, and angles in radians",
+        }
+        rows = [
+            [
+                str(each.harmonic),
+                f"{each.angular_frequency:.4g}",
+                spelt(each.source) if len(each.source) > 1 else "input tone",
+            ]
+            for each in self.channels
+        ]
+        return Summary(
+            f"Tones {', '.join(map(str, self.tones))} of {self.fundamental:g} rad/s",
+            "bad" if self.allowed is False else "plain",
+            advice=[Remark(text, name) for name, text in settings.items()],
+            warnings=messages(self.warnings),
+            body=[Table(["harmonic", "rad/s", "from"], rows)],
+        )

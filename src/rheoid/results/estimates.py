@@ -1,13 +1,24 @@
 """The outcome of `estimate`: result.json."""
 
+from collections import Counter
 from typing import Any, Literal
 
 from pydantic import Field
 
 from rheoid.results.estimator import Linear, Parameter, Protocol
 from rheoid.results.identification import Input, Message
-from rheoid.results.material import Estimate, Material
-from rheoid.results.stored import Stored
+from rheoid.results.material import Estimate, Material, listed
+from rheoid.results.stored import Document, Stored
+from rheoid.results.summary import (
+    MOST,
+    Summary,
+    Table,
+    counted,
+    first,
+    messages,
+    more,
+    tone_of,
+)
 
 
 class Answer(Stored):
@@ -48,7 +59,7 @@ class Applied(Stored):
     parameters: dict[str, Parameter]
 
 
-class Estimates(Stored):
+class Estimates(Document):
     format: Literal[1] = 1
     method: Literal["atlas", "forest"]
     protocol: Protocol
@@ -62,3 +73,35 @@ class Estimates(Stored):
     @property
     def answered(self) -> list[Sample]:
         return [sample for sample in self.samples if sample.ranking]
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.estimators for name in each.parameters))
+
+    def summarise(self) -> Summary:
+        answered, samples = self.answered, len(self.samples)
+        rows = [
+            [
+                each.name,
+                "\n= ".join(one.model for one in each.ranking if one.tied) or each.ranking[0].model,
+                f"{each.ranking[0].misfit:.1%}",
+                listed(each.ranking[0].parameters),
+            ]
+            for each in answered[:MOST]
+        ]
+        table = Table(["sample", "model", "misfit", "parameters (90% interval)"], rows)
+        cautions = Counter(one.message for each in answered for one in each.warnings)
+        headline = f"Estimates for {len(answered)} of {counted(samples, 'sample')}"
+        return Summary(
+            headline,
+            "caution" if cautions else tone_of(len(answered), samples),
+            verdict=f"{headline}.",
+            warnings=[
+                *messages(self.warnings),
+                *first([f"Refused: {each.refusal}" for each in self.samples if each.refusal]),
+                *first(
+                    [f"In {n} of {len(answered)}: {text}" for text, n in cautions.most_common()], 5
+                ),
+            ],
+            body=[table, *more(len(answered) - len(rows))] if rows else [],
+        )

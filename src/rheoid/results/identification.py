@@ -5,9 +5,18 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from rheoid.results.banding import Banding
-from rheoid.results.material import Constants, Material
+from rheoid.results.digits import share
+from rheoid.results.material import Constants, Material, listed
 from rheoid.results.next_test import NextTest
-from rheoid.results.stored import Stored
+from rheoid.results.stored import Document, Stored
+from rheoid.results.summary import (
+    Block,
+    Remark,
+    Summary,
+    Table,
+    Tone,
+    messages,
+)
 
 
 class Message(Stored):
@@ -98,7 +107,7 @@ class Ranked(Constants):
     extension: Band
 
 
-class Identification(Stored):
+class Identification(Document):
     """`warnings` bear on trust in the result; `notes` say how the input was understood."""
 
     format: Literal[1] = 1
@@ -135,4 +144,40 @@ class Identification(Stored):
             adequate=self.adequate,
             verdict=self.verdict.message,
             gap=banding.gap if banding and resolved else None,
+        )
+
+    def summarise(self) -> Summary:
+        best, verdict, advice = self.ranking[0], self.verdict, self.next_test
+        headlines: dict[str, tuple[str, Tone]] = {
+            "recommended": (f"Recommended: {best.title}", "good"),
+            "tie": ("Tie: the data cannot choose between models", "tie"),
+            "linear": ("Linear response: the tests cannot tell models apart", "unknown"),
+            "inadequate": ("No model is adequate", "bad"),
+        }
+        rows = [
+            [
+                each.model + " (tied)" * each.tied,
+                share(each.weight),
+                f"{each.nrmse:.4f}",
+                f"{each.worst_nrmse or each.nrmse:.4f}",
+                listed(each.parameters),
+            ]
+            for each in self.ranking
+        ]
+        modes = ", ".join(f"{m.modulus:.3g} Pa at {m.relaxation_time:.3g} s" for m in best.modes)
+        body: list[Block] = [
+            Table(["model", "weight", "nrmse", "worst", "parameters (90% interval)"], rows),
+            Remark(f"Modes of {best.model}: {modes}; solvent {best.solvent_viscosity:.3g} Pa s."),
+        ]
+        warnings = messages(each for each in self.warnings if each.message != verdict.message)
+        if self.banding and self.banding.message not in warnings:
+            body.append(Remark(self.banding.message))
+        said = (advice.message, advice.extension_message, advice.limits_message) if advice else ()
+        return Summary(
+            *headlines[verdict.kind],
+            verdict=verdict.message,
+            advice=[Remark("\n".join(filter(None, said)), "next test")] if said else [],
+            warnings=warnings,
+            body=body,
+            notes=messages(self.notes),
         )

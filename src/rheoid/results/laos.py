@@ -1,9 +1,20 @@
 """The outcome of `laos`: result.json. It holds all that the report shows."""
 
+from math import ceil
 from typing import Any, Literal, NamedTuple
 
 from rheoid.results.identification import Input, Message
-from rheoid.results.stored import Stored
+from rheoid.results.stored import Document, Stored
+from rheoid.results.summary import (
+    Block,
+    Remark,
+    Summary,
+    Table,
+    counted,
+    first,
+    messages,
+    more,
+)
 
 
 class Quantity(NamedTuple):
@@ -44,6 +55,29 @@ MEASURES = {
     "c3": Quantity("c₃", "1/Pa"),
     "f3": Quantity("f₃", "1/(Pa s)"),
 }
+
+# The measures that sum up a waveform, under each control.
+HEADLINE = {
+    "strain": (
+        "storage_modulus",
+        "loss_modulus",
+        "third_harmonic_ratio",
+        "stiffening_ratio",
+        "thickening_ratio",
+    ),
+    "stress": (
+        "storage_compliance",
+        "loss_compliance",
+        "third_harmonic_ratio",
+        "softening_ratio",
+        "thinning_ratio",
+    ),
+}
+_HEADERS = {
+    "strain": ("strain [%]", "G'1 [Pa]", "G''1 [Pa]", "I3/I1", "S", "T"),
+    "stress": ("stress [Pa]", "J'1 [1/Pa]", "J''1 [1/Pa]", "I3/I1", "R", "fluidity ratio"),
+}
+_MOST_ROWS = 12  # of one sweep, in a summary
 
 # The columns of an Analysis's tables, with their units.
 HARMONICS = {
@@ -136,7 +170,7 @@ class Skipped(Stored):
     reason: str
 
 
-class Laos(Stored):
+class Laos(Document):
     format: Literal[1] = 1
     warnings: list[Message]
     notes: list[Message]
@@ -146,3 +180,34 @@ class Laos(Stored):
     inputs: list[Input]
     options: dict[str, Any]
     version: str
+
+    def summarise(self) -> Summary:
+        body: list[Block] = []
+        for control, headers in _HEADERS.items():
+            sweeps = [each.waveforms for each in self.sweeps if each.control == control]
+            thinned = [i for each in sweeps for i in each[:: -ceil(len(each) / _MOST_ROWS)][::-1]]
+            if rows := [_row(self.waveforms[index]) for index in thinned]:
+                body.append(Table(["rad/s", *headers, "flags"], rows))
+                body += more(sum(map(len, sweeps)) - len(rows))
+        body += [Remark(f"{each.name}: {' '.join(each.findings)}") for each in self.sweeps]
+        nonlinear = sum(each.nonlinear for each in self.waveforms)
+        return Summary(
+            f"{counted(len(self.waveforms), 'waveform')}, {nonlinear} nonlinear",
+            warnings=first([f"{each.message} ({each.code})" for each in self.warnings]),
+            body=body,
+            notes=messages(self.notes),
+        )
+
+
+def _row(analysis: Analysis) -> list[str]:
+    """A ratio that noise could have made is a dash."""
+    cells = [f"{analysis.amplitude * (100 if analysis.control == 'strain' else 1):.4g}"]
+    for key in HEADLINE[analysis.control]:
+        measure, ratio = analysis.measures.get(key), key.endswith("ratio")
+        if measure and (
+            not ratio or (analysis.nonlinear and abs(measure.value) > 2 * measure.error)
+        ):
+            cells.append(f"{measure.value:.{3 if ratio else 4}g}")
+        else:
+            cells.append("-")
+    return [f"{analysis.angular_frequency:.4g}", *cells, " ".join(analysis.codes)]

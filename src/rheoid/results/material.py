@@ -1,11 +1,20 @@
 """A fluid model with numbers in it: material.json."""
 
 import math
-from typing import TYPE_CHECKING, Any, Literal, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from rheoid.results.stored import Stored
+from rheoid.results.digits import celsius, ranged
+from rheoid.results.stored import Document, Stored
+from rheoid.results.summary import (
+    Block,
+    Remark,
+    Summary,
+    Table,
+    counted,
+)
 
 if TYPE_CHECKING:
     from rheoid.models import Fluid, FluidModel
@@ -20,6 +29,12 @@ class Estimate(Stored):
     high: float | None = None
     identified: bool = True
     at_bound: Literal["lower", "upper"] | None = None
+
+    def __str__(self) -> str:
+        known = self.low is not None and self.high is not None
+        text = ranged(self.value, (self.low or 0, self.high or 0) if known else None)
+        text += ", not identified" * (not self.identified)
+        return f"{text}, at {self.at_bound} bound" if self.at_bound else text
 
     @model_validator(mode="before")
     @classmethod
@@ -96,7 +111,7 @@ class GapSettings(Stored):
         return Gap(**self.model_dump())
 
 
-class Material(Constants):
+class Material(Document, Constants):
     """`adequate` and `verdict` repeat the judgement of the fit that the material came from.
 
     `gap` is set if it was fitted with the gap resolved.
@@ -107,3 +122,53 @@ class Material(Constants):
     adequate: bool | None = None
     verdict: str | None = None
     gap: GapSettings | None = None
+
+    FILE: ClassVar[str] = "material.json"
+
+    def gap_with(self, **given: Any) -> "Gap":
+        """The gap to simulate across: the fit's if it had one, with `Gap`'s fields as given."""
+        from rheoid.simulate import Gap
+
+        if self.gap:
+            given = self.gap.model_dump(exclude={"cells"}) | given
+        if given.get("diffusion") and "cells" not in given:  # a band's edge must span a cell
+            given["cells"] = int(min(max(Gap.cells, 0.96 / abs(given["diffusion"])), 1000))
+        return Gap(**given)
+
+    def summarise(self) -> Summary:
+        at = f" at {celsius(self.temperature)}" if self.temperature else ""
+        rows = [[name, str(each)] for name, each in self.parameters.items()]
+        for number, mode in enumerate(self.modes, 1):
+            rows += [
+                [f"modulus {number} [Pa]", ranged(mode.modulus, mode.modulus_interval)],
+                [
+                    f"relaxation time {number} [s]",
+                    ranged(mode.relaxation_time, mode.relaxation_time_interval),
+                ],
+            ]
+        solvent = ranged(self.solvent_viscosity, self.solvent_viscosity_interval)
+        rows.append(["solvent viscosity [Pa s]", solvent])
+        return judged(
+            f"A {self.model} fluid with {counted(len(self.modes), 'mode')}{at}",
+            self.adequate,
+            self.verdict,
+            [Table(["constant", "value (90% interval)"], rows)],
+        )
+
+
+def judged(what: str, adequate: bool | None, verdict: str | None, body: list[Block]) -> Summary:
+    """The summary of a material, which carries the judgement of its fit."""
+    if adequate is False:
+        return Summary(
+            f"{what}, not to be trusted", "bad", advice=[Remark(distrust(verdict))], body=body
+        )
+    advice = [Remark(verdict)] if verdict else []
+    return Summary(what, "good" if adequate else "plain", advice=advice, body=body)
+
+
+def distrust(verdict: str | None) -> str:
+    return f"This material is not to be trusted. {verdict or ''}".strip()
+
+
+def listed(parameters: Mapping[str, Estimate]) -> str:
+    return "\n".join(f"{name} {each}" for name, each in parameters.items())

@@ -5,9 +5,18 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from rheoid.results.digits import share
 from rheoid.results.identification import Input, Message
 from rheoid.results.material import Estimate
-from rheoid.results.stored import Stored
+from rheoid.results.stored import Document, Stored
+from rheoid.results.summary import (
+    MOST,
+    Block,
+    Heading,
+    Summary,
+    Table,
+    messages,
+)
 
 Pairs = list[tuple[float, float]]  # complex numbers, as real and imaginary parts
 Regime = Literal["liquid", "pre-gel", "near gel", "gel", "uncertain"]
@@ -113,6 +122,10 @@ class Point(Stored):
     quantiles: list[float]
     key: str
 
+    @property
+    def state(self) -> str:
+        return self.regime if self.adequate else "unreliable"
+
 
 class Series(Stored):
     """Tests of one kind on one sample. `winter_chambon_time` is when that slope reached zero."""
@@ -140,7 +153,7 @@ class Alarm(Stored):
     retracts: int | None = None
 
 
-class Monitoring(Stored):
+class Monitoring(Document):
     format: Literal[1] = 1
     warnings: list[Message] = Field(default_factory=list)
     notes: list[Message] = Field(default_factory=list)
@@ -154,3 +167,32 @@ class Monitoring(Stored):
     options: dict[str, Any]
     seed: int
     version: str
+
+    def summarise(self) -> Summary:
+        columns = "min", "x (90% interval)", "P(x<5)", "P(x<3)", "P(x<2)", "regime", "channels"
+        body: list[Block] = []
+        latest = []
+        for series in self.series:
+            points = [each for each in self.points if each.series == series.name]
+            body += [Heading(series.name), Table(columns, list(map(_row, points[-2 * MOST :])))]
+            latest.append(points[-1])
+        states = (f"{each.series}: {each.state} at {each.time / 60:.4g} min" for each in latest)
+        named = len(self.series) > 1
+        return Summary(
+            "; ".join(states) or "No test has been read yet",
+            "plain" if all(each.adequate for each in latest) else "caution",
+            verdict="\n".join(f"{each.name}: " * named + each.verdict for each in self.series),
+            warnings=messages(self.warnings),
+            body=body,
+            notes=messages(self.notes),
+        )
+
+
+def _row(point: Point) -> list[str]:
+    return [
+        f"{point.time / 60:.4g}",
+        f"{point.x.value:.2f} ({point.x.low:.2f} to {point.x.high:.2f})",
+        *map(share, point.crossed.values()),
+        point.state,
+        "" if point.usable_channels is None else f"{point.usable_channels} of 19",
+    ]

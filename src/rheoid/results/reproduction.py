@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from rheoid.results.stored import Stored
+from rheoid.results import summary as brief
+from rheoid.results.stored import Document, Stored
 
 
 class Cell(Stored):
@@ -14,6 +15,19 @@ class Cell(Stored):
     scatter: float | None = None
     printed: float | None = None
     decimals: int = 4
+
+    def __str__(self) -> str:
+        return f"{ours(self)}\n{printed(self)}".strip()
+
+
+def ours(cell: Cell) -> str:
+    value = round(cell.value, cell.decimals) + 0.0  # never -0.00
+    scatter = "" if cell.scatter is None else f" ± {cell.scatter:.{cell.decimals}f}"
+    return f"{value:.{cell.decimals}f}{scatter}"
+
+
+def printed(cell: Cell) -> str:
+    return "" if cell.printed is None else f"{cell.printed:.{cell.decimals}f} printed"
 
 
 class Table(Stored):
@@ -71,9 +85,23 @@ class Study(Stored):
     departures: list[str]
 
 
-class Reproduction(Study):
+class Reproduction(Document, Study):
     format: Literal[1] = 1
     paper: str
     options: dict[str, Any]
     seed: int
     version: str
+
+    def summarise(self) -> brief.Summary:
+        headlines: dict[bool | None, tuple[str, brief.Tone]] = {
+            True: ("The paper's main result is reproduced", "good"),
+            False: ("The main result differs from the paper's", "bad"),
+            None: ("Not compared with the paper", "unknown"),
+        }
+        body: list[brief.Block] = [brief.Heading(self.title)]
+        for section in self.sections:
+            body += [brief.Heading(section.title), brief.Remark(section.text)]
+            for table in section.tables:
+                rows = [list(map(str, row)) for row in table.rows]
+                body += [brief.Remark(table.caption), brief.Table(table.columns, rows)]
+        return brief.Summary(*headlines[self.agrees], verdict=self.summary, body=body)

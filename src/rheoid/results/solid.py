@@ -1,12 +1,19 @@
 """A solid's law with numbers in it: material.json."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from rheoid.measurements import ZERO_CELSIUS, Array
-from rheoid.results.stored import Stored
+from rheoid.results.digits import celsius
+from rheoid.results.material import judged
+from rheoid.results.stored import Document, Stored
+from rheoid.results.summary import (
+    Block,
+    Remark,
+    Summary,
+)
 
 if TYPE_CHECKING:
     from rheoid.models.solids.law import Solid
@@ -59,6 +66,16 @@ class Coverage(Stored):
         spans = {name: (min(each, default=0), max(each, default=0)) for name, each in found.items()}
         return cls.model_validate(spans | {"unloading": unloading})
 
+    def __str__(self) -> str:
+        (slowest, fastest), (least, most) = self.rate, (round(b, 6) + 0.0 for b in self.biaxiality)
+        return (
+            f"{' to '.join(map(celsius, self.temperature))}; "
+            f"nominal rates of {slowest:.3g} to {fastest:.3g}/s; "
+            f"stretches up to {self.stretch[1]:.3g}, and up to {self.area[1]:.3g} in area; "
+            f"biaxiality {least:.3g} to {most:.3g} (-0.5 is uniaxial, 0 constant width, "
+            f"1 equibiaxial); {'with' if self.unloading else 'no'} unloading."
+        )
+
     def caution(self, path: Any) -> str:
         """How a path leaves what the data covers, or nothing."""
         asked, beyond = self.of([path]), []
@@ -94,7 +111,7 @@ def _spans(time: Array, middle: Array, most: Array) -> dict[str, list[float]]:
     }
 
 
-class SolidMaterial(Stored):
+class SolidMaterial(Document):
     """`adequate` and `verdict` repeat the judgement of the fit that the material came from."""
 
     format: Literal[1] = 1
@@ -105,9 +122,19 @@ class SolidMaterial(Stored):
     adequate: bool | None = None
     verdict: str | None = None
 
+    FILE: ClassVar[str] = "material.json"
+
     def solid(self) -> "Solid":
         """These numbers, ready to simulate."""
         from rheoid.models.solids.catalogue import LAWS
         from rheoid.models.solids.law import Solid
 
         return Solid(LAWS[self.law], self.constants)
+
+    def summarise(self) -> Summary:
+        body: list[Block] = []
+        if self.density:
+            body.append(Remark(f"{self.density:g} kg/m^3", "density"))
+        if self.coverage:
+            body.append(Remark(str(self.coverage), "its data covers"))
+        return judged(f"A solid with the {self.law} law", self.adequate, self.verdict, body)

@@ -4,7 +4,12 @@ from typing import Any, Literal
 
 from rheoid.results.identification import Input, Message
 from rheoid.results.solid import Coverage, SolidMaterial
-from rheoid.results.stored import Stored
+from rheoid.results.stored import Document, Stored
+from rheoid.results.summary import (
+    Summary,
+    Table,
+    messages,
+)
 
 Rows = list[tuple[float | None, float | None]]
 
@@ -64,7 +69,7 @@ class RankedLaw(Stored):
     material: SolidMaterial
 
 
-class SolidFit(Stored):
+class SolidFit(Document):
     """`ranking` has the stable laws first, each group by its error on held-out tests."""
 
     format: Literal[1] = 1
@@ -83,3 +88,29 @@ class SolidFit(Stored):
     def material(self, law: str | None = None) -> SolidMaterial:
         """The first law's, or the one named."""
         return {each.law: each.material for each in self.ranking}[law or self.ranking[0].law]
+
+    def summarise(self) -> Summary:
+        columns = "law", "error, held out", "fitted", "held-out MSE [MPa^2]"
+        trials = "NaN", "dissipation < 0", "stalled"
+        return Summary(
+            f"Recommended: the {self.ranking[0].title} law"
+            if self.adequate
+            else "No law is adequate",
+            "good" if self.adequate else "bad",
+            verdict=self.verdict,
+            warnings=messages(self.warnings),
+            body=[Table([*columns, *trials], list(map(_row, self.ranking)))],
+            notes=messages(self.notes, 4),  # each curve may have one
+        )
+
+
+def _row(law: RankedLaw) -> list[str]:
+    trials = law.stability
+    counts = trials.not_finite, trials.negative_dissipation, trials.stalled
+    return [
+        law.law,
+        f"{law.held_out.mre:.1%}",
+        f"{law.fitted.mre:.1%}",
+        f"{law.held_out.mse / 1e12:.3g}",
+        *(f"{count}/{trials.paths}" for count in counts),
+    ]

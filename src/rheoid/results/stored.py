@@ -1,30 +1,76 @@
 """What all stored shapes share."""
 
+from collections.abc import Iterator, Sized
 from pathlib import Path
-from typing import Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from rheoid.errors import InputError
+from rheoid.results.summary import Summarised
+
+LONG = 200  # characters of a field's repr
 
 
 class Stored(BaseModel):
     # A misspelt key must not pass for a default.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    FILE: ClassVar[str] = "result.json"  # its name in an output folder
+
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Read the shape from a JSON file."""
+        """Read the shape from its JSON file, or from the folder that holds it."""
+        path = Path(path) / cls.FILE if Path(path).is_dir() else Path(path)
         try:
-            return cls.model_validate_json(Path(path).read_text(encoding="utf-8-sig"))
-        except (OSError, UnicodeError) as error:
-            raise InputError(f"{path}: cannot be read ({error}). Check the path.") from None
+            return cls.model_validate_json(stored_text(path))
         except ValidationError as error:
-            faults = "; ".join(
-                f"{'.'.join(map(str, fault['loc'])) or 'file'}: {fault['msg']}"
-                for fault in error.errors()[:3]
-            )
-            raise InputError(
-                f"{path}: not a valid {cls.__name__.lower()} ({faults}). "
-                "Correct it, or use a file that rheoid wrote."
-            ) from None
+            faults = error.errors()
+        for fault in faults:
+            if fault["loc"] == ("format",) and isinstance(fault["input"], int):
+                raise InputError(
+                    f"{path}: is of format {fault['input']}, and this rheoid reads format 1. "
+                    "Upgrade rheoid."
+                )
+        listed = "; ".join(
+            f"{'.'.join(map(str, fault['loc'])) or 'file'}: {fault['msg']}" for fault in faults[:3]
+        )
+        raise InputError(
+            f"{path}: not a valid {cls.__name__.lower()} ({listed}). "
+            "Correct it, or use a file that rheoid wrote."
+        )
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        for name, value in super().__repr_args__():
+            long = isinstance(value, Sized) and len(repr(value)) > LONG
+            yield name, _Elided(value) if long else value
+
+
+class _Elided:
+    def __init__(self, value: Sized) -> None:
+        self._value = value
+
+    def __repr__(self) -> str:
+        if isinstance(self._value, str):
+            return repr(f"{self._value[:LONG]}...")
+        return f"<{type(self._value).__name__} of {len(self._value)}>"
+
+
+class Document(Summarised, Stored):
+    """A shape that a user holds whole: a result, a material or an estimator."""
+
+    def to_frame(self) -> Any:
+        """The main table as a DataFrame: the ranking, or a row for each sample, test or step."""
+        import pandas as pd
+
+        from rheoid.results.tables.main import main_table
+
+        return pd.DataFrame(main_table(self))
+
+
+def stored_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+        raise InputError(f"{path}: cannot be read ({cause}). Check the path.") from None

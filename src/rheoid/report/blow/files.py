@@ -1,81 +1,26 @@
 """The files of `blow`."""
 
-from typing import Any
-
-import numpy as np
-
-from rheoid.measurements import ZERO_CELSIUS, Array
-from rheoid.report.blow import vtk
-from rheoid.report.figures import BLUE, VERMILION, Spec, axis, figure, line
+from rheoid.report.blow import figures, vtk
 from rheoid.report.page import page
 from rheoid.results.blow import MOST_FRAMES, Blow
+from rheoid.results.tables import blow
 from rheoid.workflows.tables import csv_text
 
-MAIN = "report.html", "result.json", "history.csv", "wall.csv", "wall.pvd"
 GRIDS = tuple(f"wall-{frame:02}.vts" for frame in range(MOST_FRAMES))
-Columns = dict[str, Array]
+FILES = "report.html", "result.json", "history.csv", "wall.csv", "wall.pvd", *GRIDS
 
 
 def files(result: Blow) -> dict[str, str]:
-    history, wall, grids = _history(result), _wall(result), _grids(result)
+    history, wall, grids = blow.history(result), blow.wall(result), _grids(result)
     times = (result.time[step] for step in result.frames.steps)
     texts = (
-        page("blow.html", result=result, plots=_plots(history, wall), film=_film(result)),
+        page("blow.html", result, plots=figures.plots(history, wall), film=figures.film(result)),
         result.model_dump_json(),
         csv_text(history),
         csv_text({name: [float(f"{v:.6g}") for v in each] for name, each in wall.items()}),
         vtk.series(dict(zip(grids, times, strict=True))),
     )
-    return dict(zip(MAIN, texts, strict=True)) | grids
-
-
-def _history(result: Blow) -> Columns:
-    columns = {
-        "time [s]": np.array(result.time),
-        "pressure [MPa]": np.array(result.pressure) / 1e6,
-        "volume [mL]": np.array(result.volume) * 1e6,
-        "air_mass [g]": np.array(result.air_mass) * 1e3,
-        "rod_force [N]": np.array(result.rod_force),
-    }
-    if result.rod_tip:
-        columns["rod_travel [mm]"] = (result.rod_tip[0] - np.array(result.rod_tip)) * 1e3
-    return columns
-
-
-def _wall(result: Blow) -> Columns:
-    """The last frame, at the middle of each element."""
-    frames = result.frames
-    outer, thickness = (
-        (each[:, 1:] + each[:, :-1]) / 2 * 1e3
-        for each in (frames.outer.unpack(), frames.thickness.unpack())
-    )
-    return {
-        "preform_z [mm]": outer[0, :, 1],
-        "preform_thickness [mm]": thickness[0],
-        "distance [mm]": _distances(frames.outer.unpack()[-1] * 1e3),
-        "r [mm]": outer[-1, :, 0],
-        "z [mm]": outer[-1, :, 1],
-        "thickness [mm]": thickness[-1],
-    } | _at_elements(result)[-1]
-
-
-def _distances(nodes: Array) -> Array:
-    lengths = np.hypot(*np.diff(nodes, axis=0).T)
-    return np.cumsum(lengths) - lengths / 2
-
-
-def _at_elements(result: Blow) -> list[Columns]:
-    frames = result.frames
-    return [
-        {
-            "meridional_strain": strains[:, 0],
-            "hoop_strain": strains[:, 1],
-            "meridional_stress [MPa]": stresses[:, 0] / 1e6,
-            "hoop_stress [MPa]": stresses[:, 1] / 1e6,
-            "temperature [degC]": frames.temperature.unpack() - ZERO_CELSIUS,
-        }
-        for strains, stresses in zip(frames.strains.unpack(), frames.stresses.unpack(), strict=True)
-    ]
+    return dict(zip(FILES, texts, strict=False)) | grids
 
 
 def _grids(result: Blow) -> dict[str, str]:
@@ -85,56 +30,5 @@ def _grids(result: Blow) -> dict[str, str]:
     )
     return {
         GRIDS[i]: vtk.revolved(inner[i], outer[i], {"thickness [mm]": thickness[i]}, cells)
-        for i, cells in enumerate(_at_elements(result))
-    }
-
-
-def _plots(history: Columns, wall: Columns) -> dict[str, Spec]:
-    def plot(x: str, xs: Array, y: str, lines: Columns) -> Spec:
-        traces = [
-            line(name, xs.tolist(), ys.tolist(), colour)
-            for (name, ys), colour in zip(lines.items(), (BLUE, VERMILION), strict=False)
-        ]
-        return figure(axis(x), axis(y) | {"rangemode": "tozero"}, traces, legend=len(lines) > 1)
-
-    along, clock = ("Distance from the tip (mm)", wall["distance [mm]"]), history["time [s]"]
-    strains = {name: wall[f"{name}_strain"] for name in ("meridional", "hoop")}
-    plots = {
-        "Final thickness": plot(*along, "Thickness (mm)", {"thickness": wall["thickness [mm]"]}),
-        "Final strain": plot(*along, "True strain", strains),
-    }
-    for name, column, title in (
-        ("Pressure", "pressure [MPa]", "Gauge pressure (MPa)"),
-        ("Volume", "volume [mL]", "Cavity (mL)"),
-        ("Rod force", "rod_force [N]", "Force (N)"),
-        ("Rod travel", "rod_travel [mm]", "Travel (mm)"),
-    ):
-        if "rod_travel [mm]" in history or not column.startswith("rod"):
-            plots[name] = plot("Time (s)", clock, title, {name: history[column]})
-    return plots
-
-
-def _film(result: Blow) -> dict[str, Any]:
-    """The section's outlines in SVG's terms: millimetres, with y downward."""
-
-    def outline(points: Array) -> str:
-        return " ".join(f"{r * 1e3:.2f},{-z * 1e3:.2f}" for r, z in points)
-
-    frames, mould = result.frames, np.array(result.mould or []).reshape(-1, 2)
-    walls = np.concatenate([frames.outer.unpack(), frames.inner.unpack()[:, ::-1]], axis=1)
-    r, z = np.vstack([*walls, mould]).T * 1e3
-    margin = 0.03 * np.ptp(z)
-    half = r.max() + margin
-    return {
-        "box": [-half, -z.max() - margin, 2 * half, np.ptp(z) + 2 * margin],
-        "mould": outline(mould),
-        "frames": [
-            {
-                "wall": outline(wall),
-                "tip": -1e3 * result.rod_tip[step] if result.rod_tip else 0,
-                "label": f"{result.time[step]:.4f} s · {result.pressure[step] / 1e6:.3f} MPa · "
-                f"{result.volume[step] * 1e6:.0f} mL",
-            }
-            for step, wall in zip(frames.steps, walls, strict=True)
-        ],
+        for i, cells in enumerate(blow.at_elements(result))
     }

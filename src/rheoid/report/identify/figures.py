@@ -8,6 +8,7 @@ from rheoid.report.figures import (
     GREY,
     OTHERS,
     SYMBOLS,
+    TITLES,
     VERMILION,
     Spec,
     axis,
@@ -23,16 +24,8 @@ from rheoid.report.figures import (
     spans_decades,
 )
 from rheoid.results import Band, Identification, Ranked
+from rheoid.results.banding import Profile
 
-TITLES = {
-    "time": "Time (s)",
-    "strain": "Strain (%)",
-    "shear_rate": "Shear rate (s⁻¹)",
-    "stress": "Stress (Pa)",
-    "solvent_viscosity": "Solvent viscosity (Pa·s)",
-    "zero_shear_viscosity": "Zero-shear viscosity (Pa·s)",
-    "mean_relaxation_time": "Mean relaxation time (s)",
-}
 STRETCHED = TITLES | {
     "strain": "Hencky strain (%)",
     "shear_rate": "Extension rate (s⁻¹)",
@@ -63,6 +56,19 @@ def fit(result: Identification, index: int, against: str, labels: Sequence[str])
     titles = TITLES if test.flow == "shear" else STRETCHED
     axes = axis(titles[against], log_x), axis(titles["stress"], steady)
     return figure(*axes, traces, legend=test.kind != "waveform")
+
+
+def velocities(profile: Profile) -> Spec:
+    """A line for each time. A dashed one is in the second half of the times."""
+    half = len(profile.time) // 2
+    colours = cycle([VERMILION, *OTHERS][: max(half, 1)])
+    traces = [
+        line(f"{time:.3g} s", profile.position, row, colour, "solid" if i < half else "dash")
+        for i, (time, row, colour) in enumerate(
+            zip(profile.time, profile.velocity, colours, strict=False)
+        )
+    ]
+    return figure(axis("Position across the gap"), axis("Velocity over the wall's peak"), traces)
 
 
 def _sweeps(result: Identification) -> Iterator[Spec]:

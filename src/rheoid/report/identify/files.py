@@ -1,9 +1,19 @@
-"""The report of `identify`."""
+"""The files of `identify`."""
 
-from rheoid.report.identify import banding as identify_banding
-from rheoid.report.identify import figures as identify_figures
+from rheoid.report import material
+from rheoid.report.identify import figures
 from rheoid.report.page import page
 from rheoid.results import Identification
+
+FILES = "result.json", *material.FILES, "report.html"
+
+
+def files(result: Identification) -> dict[str, str]:
+    return {
+        "result.json": result.model_dump_json(indent=1),
+        **material.files(result.material()),
+        "report.html": render(result),
+    }
 
 
 def render(result: Identification) -> str:
@@ -14,14 +24,7 @@ def render(result: Identification) -> str:
         f"{model.title} ({standing})"
         for model, standing in zip(result.ranking, standings, strict=True)
     ]
-    return page(
-        "identify.html",
-        result=result,
-        standings=standings,
-        labels=labels,
-        draw=identify_figures,
-        bands=identify_banding,
-    )
+    return page("identify.html", result, standings=standings, labels=labels, draw=figures)
 
 
 def _standings(result: Identification) -> list[str]:

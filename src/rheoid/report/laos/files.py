@@ -1,19 +1,20 @@
-"""The report of `laos`."""
+"""The files of `laos`."""
 
-from rheoid.report.laos import cycle as laos_cycle
-from rheoid.report.laos import labels as laos_labels
-from rheoid.report.laos import pipkin as laos_pipkin
-from rheoid.report.laos import sweeps as laos_sweeps
+from rheoid.report.csv import as_csv
+from rheoid.report.laos import cycle, labels, pipkin, sweeps
 from rheoid.report.page import page
-from rheoid.results import Laos
+from rheoid.results.laos import HEADLINE, Laos
+from rheoid.results.tables.laos import cycles, harmonics, measures
+
+FILES = "result.json", "measures.csv", "harmonics.csv", "cycles.csv", "report.html"
+
+
+def files(result: Laos) -> dict[str, str]:
+    tables = (as_csv(table(result)) for table in (measures, harmonics, cycles))
+    texts = result.model_dump_json(indent=1), *tables, render(result)
+    return dict(zip(FILES, texts, strict=True))
 
 
 def render(result: Laos) -> str:
-    """The result as one HTML file that opens offline."""
-    parts = {
-        "cycle": laos_cycle,
-        "label": laos_labels,
-        "pipkin": laos_pipkin,
-        "across": laos_sweeps,
-    }
-    return page("laos.html", result=result, **parts)
+    parts = {"cycle": cycle, "label": labels, "pipkin": pipkin, "across": sweeps}
+    return page("laos.html", result, headline=HEADLINE, **parts)

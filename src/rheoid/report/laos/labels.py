@@ -2,26 +2,9 @@
 
 from math import degrees
 
-from rheoid.report.digits import number, with_error
+from rheoid.results.digits import number, with_error
 from rheoid.results.laos import MEASURES, Analysis
 
-# The measures that sum up a waveform, under each control.
-HEADLINE = {
-    "strain": (
-        "storage_modulus",
-        "loss_modulus",
-        "third_harmonic_ratio",
-        "stiffening_ratio",
-        "thickening_ratio",
-    ),
-    "stress": (
-        "storage_compliance",
-        "loss_compliance",
-        "third_harmonic_ratio",
-        "softening_ratio",
-        "thinning_ratio",
-    ),
-}
 _UNITS = {"1": "", "Pa s": "Pa·s", "J/m^3": "J/m³", "1/Pa": "Pa⁻¹", "1/(Pa s)": "Pa⁻¹s⁻¹"}
 _SCALED = {"strain_amplitude": (100, "%"), "phase_angle": (degrees(1), "°")}
 

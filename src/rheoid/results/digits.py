@@ -2,6 +2,8 @@
 
 from math import ceil, log10
 
+from rheoid.measurements import ZERO_CELSIUS
+
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -30,6 +32,15 @@ def digits_for(low: float | None, high: float | None) -> int:
     return min(6, max(2, ceil(log10(max(abs(low), abs(high)) / (high - low)) + 1)))
 
 
+def ranged(value: float, interval: tuple[float, float] | None) -> str:
+    """A value and its interval in ASCII, to the digits that show the interval's width."""
+    if interval is None:
+        return f"{value:.4g}"
+    digits = max(3, digits_for(*interval))
+    middle, low, high = (f"{float(f'{each:.{digits}g}'):g}" for each in (value, *interval))
+    return f"{middle} ({low} to {high})"
+
+
 def with_error(value: float, error: float) -> str:
     """A value to the digits that its standard error supports, and no more than five."""
     digits = ceil(log10(abs(value) / error)) + 1 if value and error else 5
@@ -42,4 +53,4 @@ def share(weight: float) -> str:
 
 
 def celsius(kelvin: float) -> str:
-    return f"{number(round(kelvin - 273.15, 1), 4)} °C"
+    return f"{number(round(kelvin - ZERO_CELSIUS, 1), 4)} °C"

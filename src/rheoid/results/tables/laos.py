@@ -1,21 +1,17 @@
-"""The CSV files of `laos`. A column that no waveform fills is left out."""
+"""The tables of `laos`. A column that no waveform fills is left out."""
 
 from collections.abc import Callable, Mapping, Sequence
 
 from rheoid.results.laos import CYCLE, HARMONICS, MEASURES, Analysis, Laos
-from rheoid.workflows.tables import Cell, csv_text
-
-Row = dict[str, Cell]
+from rheoid.results.tables.rows import Cell, Columns, Row, from_rows
 
 
-def measures(result: Laos) -> str:
+def measures(result: Laos) -> Columns:
     """A row for each waveform, in the order read, and then for each that was skipped."""
     sweeps = {index: sweep.name for sweep in result.sweeps for index in sweep.waveforms}
     rows = [_row(each, sweeps[index]) for index, each in enumerate(result.waveforms)]
     rows += [{"name": s.name, "flags": "not_analysed", "reason": s.reason} for s in result.skipped]
-    keys = dict.fromkeys(key for row in rows for key in row)
-    columns = {key: [row.get(key) for row in rows] for key in keys}
-    return csv_text({key: cells for key, cells in columns.items() if set(cells) != {None}})
+    return {key: cells for key, cells in from_rows(rows).items() if set(cells) != {None}}
 
 
 def _row(analysis: Analysis, sweep: str) -> Row:
@@ -39,7 +35,7 @@ def _row(analysis: Analysis, sweep: str) -> Row:
     return row | errors | reported
 
 
-def harmonics(result: Laos) -> str:
+def harmonics(result: Laos) -> Columns:
     def table(analysis: Analysis) -> Mapping[str, Sequence[Cell]]:
         orders = range(1, len(analysis.harmonics["noise_floor"]) + 1)
         used = [n % 2 * (n <= analysis.order) for n in orders]
@@ -48,13 +44,13 @@ def harmonics(result: Laos) -> str:
     return _stacked(result, table, {"harmonic": "1", "used": "1"} | HARMONICS)
 
 
-def cycles(result: Laos) -> str:
+def cycles(result: Laos) -> Columns:
     return _stacked(result, lambda analysis: analysis.cycle, CYCLE)
 
 
 def _stacked(
     result: Laos, table: Callable[[Analysis], Mapping[str, Sequence[Cell]]], units: dict[str, str]
-) -> str:
+) -> Columns:
     tables = [table(analysis) for analysis in result.waveforms]
     names: list[Cell] = []
     columns: dict[str, list[Cell]] = {key: [] for key in units if any(key in t for t in tables)}
@@ -63,4 +59,4 @@ def _stacked(
         names += [analysis.name] * rows
         for key, cells in columns.items():
             cells += each.get(key, [None] * rows)
-    return csv_text({"name": names} | {f"{k} [{units[k]}]": v for k, v in columns.items()})
+    return {"name": names} | {f"{k} [{units[k]}]": v for k, v in columns.items()}

@@ -1,0 +1,74 @@
+"""Open any stored file or output folder, whatever wrote it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from rheoid.errors import InputError
+from rheoid.results.batch import Batch
+from rheoid.results.blow import Blow
+from rheoid.results.design import Design
+from rheoid.results.estimates import Estimates
+from rheoid.results.estimator import Estimator
+from rheoid.results.identification import Identification
+from rheoid.results.inspection import Inspection
+from rheoid.results.laos import Laos
+from rheoid.results.material import Material
+from rheoid.results.monitoring import Monitoring
+from rheoid.results.reproduction import Reproduction
+from rheoid.results.solid import SolidMaterial
+from rheoid.results.solid_fit import SolidFit
+from rheoid.results.stored import Document, stored_text
+
+KINDS: tuple[type[Document], ...] = (
+    Batch,
+    Blow,
+    Design,
+    Estimates,
+    Estimator,
+    Identification,
+    Inspection,
+    Laos,
+    Material,
+    Monitoring,
+    Reproduction,
+    SolidFit,
+    SolidMaterial,
+)
+
+
+def load(path: str | Path) -> Any:
+    """The result, material or estimator in a JSON file.
+
+    A folder gives its result.json, or else its material.json, or else a list of its estimators.
+    """
+    path = Path(path)
+    if not path.is_dir():
+        return _kind(path).load(path)
+    for name in Document.FILE, Material.FILE:
+        if (path / name).is_file():
+            return load(path / name)
+    if estimators := [Estimator.load(file) for file in sorted(path.glob("*.json"))]:
+        return estimators
+    raise InputError(f"{path}: holds no result, material or estimator. Give a command's --out.")
+
+
+def _kind(path: Path) -> type[Document]:
+    """Files do not name their kind. Of those with the fewest keys amiss, it is the smallest."""
+    try:
+        stored = json.loads(stored_text(path))
+    except (json.JSONDecodeError, RecursionError):
+        stored = None
+    keys = set(stored) if isinstance(stored, dict) else set()
+
+    def faults(kind: type[Document]) -> tuple[int, int]:
+        needed = {name for name, field in kind.model_fields.items() if field.is_required()}
+        return len(needed - keys) + len(keys - kind.model_fields.keys()), len(kind.model_fields)
+
+    kind = min(KINDS, key=faults)
+    if faults(kind)[0] >= len(keys):
+        raise InputError(
+            f"{path}: not a result, a material or an estimator. Give a JSON file that rheoid "
+            "wrote, or its folder. Instruments' files are opened with rheoid.read."
+        )
+    return kind

@@ -1,0 +1,1 @@
+"""Results as columns under `name [unit]` headers, for CSV files and DataFrames."""
