@@ -43,10 +43,6 @@ def folder(tmp_path):
     return folder
 
 
-def files(result):
-    return [each.file for each in result.inputs]
-
-
 def test_a_folder_a_pattern_and_a_list_are_alike(folder):
     names = ["at1.csv", "at2.csv", "at10.csv"]
     listed = rheoid.laos([folder / name for name in names])
@@ -80,9 +76,15 @@ def test_a_folder_of_samples_is_not_fitted_as_one(folder):
         rheoid.identify(folder.parent)
 
 
-def test_a_folder_may_hold_the_files_of_extension_too(folder):
-    records, _, names = gather_with_extension(folder, [folder / "*10.csv"], (), ())
+@pytest.mark.parametrize("pattern", ["*10*", "run [1]/at10.csv"])
+def test_the_files_of_extension_may_be_among_the_data(folder, pattern):
+    records, _, names = gather_with_extension(folder, [pattern], (), ())
     assert [each.flow for each in records] == ["shear", "shear", "planar"] and names == ["at10.csv"]
+
+
+def test_an_unknown_choice_is_refused_with_the_known_ones():
+    with pytest.raises(InputError, match="Give auto, always or never"):
+        rheoid.batch("absent.csv", "absent", banding="no")
 
 
 def test_one_item_stands_for_a_list_and_numpy_numbers_for_plain_ones(folder):

@@ -151,6 +151,12 @@ def test_a_job_that_kills_its_worker_is_retried_and_then_given_up(tmp_path):
     assert dict(jobs.as_done(given.items(), 2, workers=2)) == {"always": jobs.Lost(), "once": "1"}
 
 
+def test_a_death_among_brief_jobs_is_explained(monkeypatch):
+    monkeypatch.setattr(jobs, "thread_count", lambda: 2)
+    with pytest.raises(InputError, match="worker process died"):
+        list(jobs.in_turn(os._exit, [(1,), (1,)], share=1))
+
+
 def test_workers_end_with_a_killed_run():
     script = (
         "import os, time; from rheoid.workflows.jobs import as_done\n"
@@ -208,8 +214,8 @@ def test_a_silent_scheduler_and_a_missing_dask_are_explained(samples, tmp_path, 
         ("--workers", 0),
         ("--modes", 99),
         ("--geometry", "ball"),
-        ("--limit", "strain"),
-        ("--banding", "no"),
+        ("--max-strain", 1000),
+        ("--diffusion", 9),
     ],
 )
 def test_a_bad_option_is_refused_once(samples, tmp_path, command, words):

@@ -161,7 +161,7 @@ def test_a_sweep_sets_the_spectrum_and_the_instrument(tmp_path, command):
         return Fluid("giesekus", [40, 100], [1.0, 0.1], 0.5, {"alpha": alpha})
 
     typical = write(tmp_path / "sweep.csv", sweep(blend(0.1)))
-    words = "--model", "giesekus", "--shear", "1:3,10", "--extension", "1:2", "--size", 200
+    words = "--model", "giesekus", "--shear", "1:3,10", "--planar", "1:2", "--size", 200
     status, out, _ = command("train", *words, "--sweep", typical, "--out", tmp_path / "e")
     assert status == 0 and "1.22 rad/s (0.194 Hz) and 300% strain" in out  # 50 / 41 rad/s
 
@@ -250,7 +250,7 @@ def test_a_damaged_estimator_is_refused(trained, tmp_path, damage):
     ("words", "message"),
     [
         (["--shear", "1,10"], "Give De:Wi"),
-        (["--shear", "1:3", "--extension", "1:3"], "too alike"),
+        (["--shear", "1:3", "--planar", "1:3"], "too alike"),
         (["--range", "zeta=0:0.2:log"], "from above zero"),
         (["--range", "zeta=0:2"], "allows 0 to 0.999"),
         (["--range", "alpha=0:1"], "Choose from beta, epsilon, zeta"),

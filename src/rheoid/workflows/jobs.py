@@ -78,7 +78,14 @@ def in_turn(
     that are kept for the next call.
     """
     from joblib import Parallel, delayed, parallel_config
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
 
     workers = max(1, min(thread_count(), len(jobs) // share))
-    with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
-        yield from Parallel(workers, return_as="generator")(delayed(work)(*job) for job in jobs)
+    try:
+        with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
+            yield from Parallel(workers, return_as="generator")(delayed(work)(*job) for job in jobs)
+    except TerminatedWorkerError:
+        raise InputError(
+            "A worker process died, perhaps for lack of memory. Ask for less, or use fewer cores "
+            "by setting RHEOID_THREADS."
+        ) from None

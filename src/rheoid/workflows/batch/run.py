@@ -18,7 +18,7 @@ from rheoid.workflows.batch.ledger import SAMPLES, Ledger, model_marks
 from rheoid.workflows.batch.sample import Fault, identify_sample
 from rheoid.workflows.files import Data
 from rheoid.workflows.gaps import gap_settings
-from rheoid.workflows.identification.options import check_options, stated_limits
+from rheoid.workflows.identification.options import banding_choice, check_options, stated_limits
 from rheoid.workflows.jobs import Lost, as_done, check_workers
 from rheoid.workflows.options import Progress, Select, silent
 from rheoid.workflows.parcels import File, pack_model
@@ -41,7 +41,7 @@ def batch(
     modes: int | None = None,
     seed: int = 0,
     limits: Mapping[str, float | None] | None = None,
-    banding: str = "auto",
+    banding: str | bool = "auto",
     diffusion: float | None = None,
     curvature: float | None = None,
     workers: int | None = None,
@@ -62,7 +62,8 @@ def batch(
     """
     out, chosen = Path(out), choose_models(models, model_files)
     # What every sample would be refused for is refused once, and before the folder is claimed.
-    check_options(temperature, geometry, modes, banding)
+    check_options(temperature, geometry, modes)
+    banding = banding_choice(banding)
     check_workers(workers, scheduler)
     gap_settings(diffusion, curvature)
     parse_all([each for each in columns if ":" not in each])

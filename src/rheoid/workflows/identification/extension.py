@@ -20,20 +20,25 @@ def gather_with_extension(
 
     The files are read together, so that `columns` and `select` span them all.
     """
-    items, pulled = sources(data), sources(extension) if extension else []
-    files = [item for item in pulled if isinstance(item, Path)]
-    if isinstance(data, str | os.PathLike) and not Path(data).is_file():
-        # A folder or a pattern may take in the files of extension too.
-        places = {file.resolve() for file in files}
-        items = [i for i in items if not (isinstance(i, Path) and i.resolve() in places)]
-    names = [file.name for file in files]
+    from rheoid.readers.words.patterns import matches
+
+    items = sources(data)
+    given = [item for item in items if isinstance(item, Path)]
+    pulled: dict[Path, Path] = {}
+    for each in extension:
+        # A pattern picks from the files that are given, or else adds more.
+        picked = [] if os.path.lexists(each) else [p for p in given if matches(str(each), p)]
+        added = [] if picked else sources(each)
+        pulled |= {p.resolve(): p for p in picked + added if isinstance(p, Path)}
+        items += [stray for stray in added if isinstance(stray, Other)]
+    items = [item for item in items if not (isinstance(item, Path) and item.resolve() in pulled)]
+    names = [path.name for path in pulled.values()]
     for item in items:
         if isinstance(item, Path) and item.name in names:
             raise InputError(
-                f"{item.name}: is given as both shear and extension. "
-                "Give it once or, if they are two files, rename one."
+                f"{item.name}: a file of shear and one of extension have this name. Rename one."
             )
-    records, inputs = read_items([*items, *pulled], columns, select)
+    records, inputs = read_items([*items, *pulled.values()], columns, select)
     return [_stretched(r) if r.source.file in names else r for r in records], inputs, names
 
 

@@ -10,12 +10,16 @@ from rheoid.workflows.conditions import check_conditions
 from rheoid.workflows.options import check_choice, check_range
 
 
-def check_options(
-    temperature: float | None, geometry: str | None, modes: int | None, banding: str
-) -> None:
+def check_options(temperature: float | None, geometry: str | None, modes: int | None) -> None:
     check_conditions(temperature, geometry)
     check_range("modes", modes, 1, MAX_MODES)
+
+
+def banding_choice(banding: str | bool) -> str:
+    if isinstance(banding, bool):  # as `train` takes it
+        return "always" if banding else "never"
     check_choice("banding", banding, ("auto", "always", "never"))
+    return banding
 
 
 def stated_limits(given: Mapping[str, float | None]) -> dict[str, float]:

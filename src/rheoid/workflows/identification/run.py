@@ -21,7 +21,7 @@ from rheoid.workflows.identification.banding import BandingCheck
 from rheoid.workflows.identification.cautions import cautions
 from rheoid.workflows.identification.extension import gather_with_extension
 from rheoid.workflows.identification.next_test import advise
-from rheoid.workflows.identification.options import check_options, stated_limits
+from rheoid.workflows.identification.options import banding_choice, check_options, stated_limits
 from rheoid.workflows.identification.standings import Standings
 from rheoid.workflows.identification.summary import describe_ranking, describe_test
 from rheoid.workflows.identification.targets import select_targets
@@ -44,7 +44,7 @@ def identify(
     modes: int | None = None,
     seed: int = 0,
     limits: Mapping[str, float | None] | None = None,
-    banding: str = "auto",
+    banding: str | bool = "auto",
     diffusion: float | None = None,
     curvature: float | None = None,
     progress: Progress = silent,
@@ -54,19 +54,22 @@ def identify(
     `data` is a path, a folder, a pattern such as "runs/*.csv", a data frame, a record, or a list
     of those. `columns` say what a file does not, as in "4=time[s]". `select` chooses tests by the
     numbers that `inspect` gives them, or by part of their names.
-    `extension` are the files of tests in extension; a record states its own `flow`.
+
+    `extension` are the files of tests in extension, or patterns such as "*pull*" that pick them
+    from `data`. A record states its own `flow`.
 
     `models` are names, as in "giesekus,lptt", or models; by default, all the built-in ones and
     those that `model_files` define. `modes` fixes their number of relaxation modes.
     `temperature`, in degrees Celsius, chooses among tests at several. `geometry` is "plate", "cone"
     or "cylinder", in place of what the files say. `limits` bound the test that is recommended next,
-    as in `{"max_strain": 5}`. `banding` is "auto", "always" or "never": when to fit again with the
-    gap resolved, which has the stress `diffusion` and the `curvature` of a `simulate.Gap`.
+    as in `{"max_strain": 5}`. `banding` says when to fit again with the gap resolved: "auto",
+    "always" (or True) or "never" (or False). `diffusion` and `curvature` are a `simulate.Gap`'s.
 
     The same `seed` gives the same result. `progress`, such as `print`, is called with each stage.
     """
     chosen = choose_models(models, model_files)
-    check_options(temperature, geometry, modes, banding)
+    check_options(temperature, geometry, modes)
+    banding = banding_choice(banding)
     stated, settings = stated_limits(limits or {}), gap_settings(diffusion, curvature)
     progress("Reading")
     records, inputs, pulled = gather_with_extension(data, extension, columns, select)
