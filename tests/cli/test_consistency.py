@@ -1,15 +1,16 @@
 """Commands behave alike."""
 
+import os
 import re
 from collections import defaultdict
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from typer.main import get_command
 
 import rheoid
 from rheoid.cli import app
-from rheoid.cli.declaring import expanded
 from rheoid.cli.display import wrote
 
 COMMANDS = {
@@ -85,13 +86,15 @@ def test_an_occupied_folder_is_refused_before_any_work(command, name):
     assert [each.read_text() for each in Path("out").iterdir()] == ["mine"]
 
 
-def test_wildcards_are_expanded_where_the_shell_leaves_them(command):
-    Path("gel [2]").mkdir()
-    for name in "b.csv", "a.csv", "~$a.csv", "a.txt":
-        Path("gel [2]", name).touch()
-    assert expanded([Path("gel [2]/*.csv")]) == [Path("gel [2]/a.csv"), Path("gel [2]/b.csv")]
-    status, _, message = command("inspect", "*.xlsx")
-    assert (status, message) == (2, "rheoid: *.xlsx: matches no file. Check the path.\n")
+def test_on_windows_only_files_are_taken_for_patterns(command, monkeypatch):
+    table = "Sample,f [Hz],G' [Pa],G'' [Pa]\n" + "".join(f"a,{n},1,2\n" for n in (1, 2, 3))
+    for name in "a.csv", "b.csv":
+        Path(name).write_text(table)
+    windows = SimpleNamespace(**vars(os) | {"name": "nt"})
+    monkeypatch.setattr("typer.core.os", windows)
+    status, text, _ = command("inspect", "*.csv")
+    assert (status, text.splitlines()[0]) == (0, "2 tests")
+    assert "*.csv" in command("inspect", "a.csv", "--column", "*.csv")[2]
 
 
 def test_options_reach_the_workflow_and_ctrl_c_is_one_line(command, monkeypatch):
@@ -102,11 +105,9 @@ def test_options_reach_the_workflow_and_ctrl_c_is_one_line(command, monkeypatch)
         raise KeyboardInterrupt
 
     monkeypatch.setitem(vars(rheoid), "identify", interrupted)
-    for name in "shear.csv", "pull.csv":
-        Path(name).touch()
     words = "identify *.csv --extension *pull* --no-banding --max-rate 7 --geometry CONE --out o"
     assert command(*words.split()) == (130, "", "rheoid: stopped.\n")
-    assert (given["paths"], given["extension"]) == ([Path("shear.csv")], [Path("pull.csv")])
+    assert (given["paths"], given["extension"]) == ([Path("*.csv")], ["*pull*"])
     assert (given["banding"], given["geometry"]) == ("never", "cone")
     assert given["limits"].keys() == rheoid.results.Limits.model_fields.keys()
     assert given["limits"]["max_rate"] == 7

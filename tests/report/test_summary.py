@@ -18,7 +18,8 @@ def result(make):
 
 def test_no_repr_fills_the_screen(result):
     assert repr(result) == "<Identification | Recommended: Giesekus>"
-    assert len(repr(result.ranking[0])) < 1000 and len(repr(result.tests[0])) < 500
+    assert "draws=<dict of 4>" in repr(result.ranking[0]) and "alpha" in repr(result.ranking[0])
+    assert len(repr(result.tests[0])) < 500
 
 
 def test_a_notebook_opens_with_the_verdict_and_a_terminal_ends_with_it(result):

@@ -1,37 +1,16 @@
 """Short ways to declare arguments and options."""
 
 import functools
-import glob
 import inspect
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from typer import Argument, Option
 
-from rheoid.errors import InputError
-
-
-def expanded(paths: list[Path] | None) -> list[Path]:
-    """Wildcards and ~, for the shells that leave them to the program, as Windows's do."""
-    found = []
-    for path in paths or ():
-        if not path.exists():
-            path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's own fails on ~$book.xlsx)
-        if path.exists() or not set("*?") & set(str(path)):
-            found.append(path)
-            continue
-        # A bracket is more often part of a name, as in "gel [2]", than of a pattern.
-        matches = map(Path, sorted(glob.glob(str(path).replace("[", "[[]"))))  # noqa: PTH207
-        if not (kept := [each for each in matches if not each.name.startswith("~$")]):
-            raise InputError(f"{path}: matches no file. Check the path.")
-        found += kept
-    return found
-
 
 def files(text: str, metavar: str = "FILE...") -> Any:
-    return Argument(metavar=metavar, help=text, callback=expanded)
+    """Wildcards are left to the workflows, which expand them for Python too."""
+    return Argument(metavar=metavar, help=f"{text} Wildcards work in any shell.")
 
 
 def word(choices: str, text: str, **more: Any) -> Any:

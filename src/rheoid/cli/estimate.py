@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 import rheoid
-from rheoid.cli.declaring import expanded, flag, option
+from rheoid.cli.declaring import flag, option
 from rheoid.cli.display import claim, deliver, working
 from rheoid.cli.options import (
     READING,
@@ -25,14 +23,7 @@ from rheoid.errors import InputError
 def estimate(
     samples: Samples,
     estimator: Annotated[
-        list[Path],
-        Option(
-            "--estimator",
-            "-e",
-            metavar="PATH",
-            help="A file or folder from train. Repeatable.",
-            callback=expanded,
-        ),
+        list[Path], option("PATH", "A file or folder from train. Repeatable.", "--estimator", "-e")
     ],
     out: Out,
     overwrite: Overwrite = False,

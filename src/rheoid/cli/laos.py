@@ -30,8 +30,12 @@ def laos(
     """Analyse large-amplitude oscillatory shear, with no model."""
     with working() as progress:
         claim(out, rheoid.Laos, overwrite)
-        progress("Analysing")
         result = rheoid.laos(
-            paths, columns=column or (), select=select or (), control=control, harmonics=harmonics
+            paths,
+            columns=column or (),
+            select=select or (),
+            control=control,
+            harmonics=harmonics,
+            progress=progress,
         )
     deliver(result, out, overwrite)

@@ -58,22 +58,24 @@ def monitor(
     if watch:
         return _watch(paths, out, overwrite, options)
     with working() as progress:
-        from rheoid.workflows.monitoring.run import files_in
+        from rheoid.workflows.files import as_items, files_in
 
         ours = claim(out, rheoid.Monitoring, overwrite)
-        result = rheoid.monitor(list(files_in(paths, ours)) or paths, progress=progress, **options)
+        found = list(files_in(as_items(paths), ours))
+        result = rheoid.monitor(found or paths, progress=progress, **options)
     return deliver(result, out, overwrite)
 
 
 def _watch(folders: list[Path], out: Path, overwrite: bool, options: dict[str, Any]) -> None:
     from rheoid.report.monitoring.files import FILES
     from rheoid.report.monitoring.live import LiveReport
-    from rheoid.workflows.monitoring.run import Follower, Options
+    from rheoid.workflows.files import as_items
+    from rheoid.workflows.monitoring.follower import Follower, Options
     from rheoid.workflows.monitoring.watching import watch
 
     live = LiveReport(out, overwrite)
     follower = Follower(Options(**options), live.earlier)
-    results = watch(follower, folders, [out / name for name in FILES])
+    results = watch(follower, as_items(folders), [out / name for name in FILES])
     try:
         for count, result in enumerate(results):
             for line in live.show(result):

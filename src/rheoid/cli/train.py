@@ -18,6 +18,7 @@ from rheoid.cli.options import (
     Overwrite,
     Scheduler,
     Seed,
+    Select,
     Temperature,
     Texts,
 )
@@ -65,6 +66,7 @@ def train(
     seed: Seed = 0,
     scheduler: Scheduler = None,
     column: Columns = None,
+    select: Select = None,
     temperature: Temperature = None,
     banding: Banding = False,
     diffusion: Diffusion = None,
@@ -96,6 +98,7 @@ def train(
             diffusion=diffusion,
             curvature=curvature,
             columns=column or (),
+            select=select or (),
             temperature=temperature,
             modes=modes,
             seed=seed,

@@ -57,5 +57,5 @@ def _chart(fitted: list[tuple[int, str, Summary]], name: str) -> Spec:
         traces.append(figures.estimates(label, rows, colour, symbol))
     log = figures.spans_decades([each.value for rows in groups.values() for each in rows.values()])
     return figures.figure(
-        figures.axis("Sample number"), figures.axis(TITLES.get(name, name), log), traces
+        figures.sample_axis(fitted[-1][0]), figures.axis(TITLES.get(name, name), log), traces
     )

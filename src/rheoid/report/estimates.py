@@ -36,4 +36,4 @@ def _chart(result: Estimates, name: str) -> Spec:
         each.parameters[name].range.log for each in result.estimators if name in each.parameters
     )
     log &= figures.spans_decades([value for trace in traces for value in trace["y"]])
-    return figures.figure(figures.axis("Sample number"), figures.axis(name, log), traces)
+    return figures.figure(figures.sample_axis(len(result.samples)), figures.axis(name, log), traces)

@@ -38,6 +38,11 @@ def axis(title: str, log: bool = False, span: tuple[float, float] | None = None)
     return spec
 
 
+def sample_axis(count: int) -> Spec:
+    """Left to itself, Plotly puts ticks between a few samples."""
+    return axis("Sample number") | ({"dtick": 1} if count <= 12 else {})
+
+
 def figure(
     x: Spec, y: Spec, traces: Sequence[Spec], shapes: Sequence[Spec] = (), legend: bool = True
 ) -> Spec:

@@ -1,5 +1,6 @@
 """The outcome of `batch`: a line for each sample, whose whole result is in a folder of its own."""
 
+from collections import Counter
 from typing import Any, Literal
 
 from pydantic import Field
@@ -65,16 +66,19 @@ class Batch(Document):
                 "\n= ".join([best.model, *best.tied_with]),
                 f"{best.nrmse:.4f}",
                 listed(best.parameters),
+                "\n".join(dict.fromkeys(each.code for each in best.warnings)),
             ]
             for name, best in fits[: brief.MOST]
         ]
-        columns = "sample", "verdict", "model", "nrmse", "parameters (90% interval)"
+        columns = "sample", "verdict", "model", "nrmse", "parameters (90% interval)", "warnings"
         adequate, samples = sum(best.adequate for _, best in fits), len(self.samples)
+        kinds = Counter(best.verdict.kind for _, best in fits)
+        verdicts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
         of_all = f"of {brief.counted(samples, 'sample')}"
         return brief.Summary(
             f"{adequate} {of_all} fitted adequately",
             brief.tone_of(adequate, samples),
-            verdict=f"Identified {len(fits)} {of_all}. Adequate fits: {adequate}.",
+            verdict=f"Identified {len(fits)} {of_all}" + f": {verdicts}" * bool(fits) + ".",
             warnings=brief.first(
                 [f"{s.name} {UNDONE[s.status]}. {s.reason}" for s in self.samples if s.reason]
             ),

@@ -5,7 +5,6 @@ from typing import Literal
 from rheoid.results.identification import Message
 from rheoid.results.stored import Document, Stored
 from rheoid.results.summary import (
-    GLUE,
     Remark,
     Summary,
     Table,
@@ -63,7 +62,7 @@ class Design(Document):
             f"crest factor {self.crest_factor:.2f}",
             "duration": f"{self.duration:.1f} s, {self.periods} x {period:.2f} s",
             "sampling": f"{self.sampling_rate:.4g} points a second",
-            "formula": f"{self.formula.replace(' ', GLUE)}\nwith t in s, and angles in radians",
+            "formula": f"{self.formula}\nwith t in s, and angles in radians",
         }
         rows = [
             [

@@ -149,7 +149,7 @@ class Material(Document, Constants):
         solvent = ranged(self.solvent_viscosity, self.solvent_viscosity_interval)
         rows.append(["solvent viscosity [Pa s]", solvent])
         return judged(
-            f"A {self.model} fluid with {counted(len(self.modes), 'mode')}{at}",
+            f"{self.model} with {counted(len(self.modes), 'mode')}{at}",
             self.adequate,
             self.verdict,
             [Table(["constant", "value (90% interval)"], rows)],

@@ -137,4 +137,4 @@ class SolidMaterial(Document):
             body.append(Remark(f"{self.density:g} kg/m^3", "density"))
         if self.coverage:
             body.append(Remark(str(self.coverage), "its data covers"))
-        return judged(f"A solid with the {self.law} law", self.adequate, self.verdict, body)
+        return judged(f"The {self.law} law", self.adequate, self.verdict, body)

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from rheoid.errors import InputError
 from rheoid.results.identification import Input, Message
 from rheoid.results.solid import Coverage, SolidMaterial
 from rheoid.results.stored import Document, Stored
@@ -87,7 +88,10 @@ class SolidFit(Document):
 
     def material(self, law: str | None = None) -> SolidMaterial:
         """The first law's, or the one named."""
-        return {each.law: each.material for each in self.ranking}[law or self.ranking[0].law]
+        fitted = {each.law: each.material for each in self.ranking}
+        if law and law not in fitted:
+            raise InputError(f"The {law} law was not fitted. Choose from {', '.join(fitted)}.")
+        return fitted[law or self.ranking[0].law]
 
     def summarise(self) -> Summary:
         columns = "law", "error, held out", "fitted", "held-out MSE [MPa^2]"

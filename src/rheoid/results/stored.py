@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from rheoid.errors import InputError
 from rheoid.results.summary import Summarised
 
-LONG = 200  # characters of a field's repr
+MANY, LONG = 8, 600  # the items and the characters beyond which a repr leaves a field out
 
 
 class Stored(BaseModel):
@@ -42,7 +42,8 @@ class Stored(BaseModel):
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         for name, value in super().__repr_args__():
-            long = isinstance(value, Sized) and len(repr(value)) > LONG
+            many = isinstance(value, list) and len(value) > MANY
+            long = many or (isinstance(value, Sized) and len(repr(value)) > LONG)
             yield name, _Elided(value) if long else value
 
 
@@ -51,8 +52,6 @@ class _Elided:
         self._value = value
 
     def __repr__(self) -> str:
-        if isinstance(self._value, str):
-            return repr(f"{self._value[:LONG]}...")
         return f"<{type(self._value).__name__} of {len(self._value)}>"
 
 

@@ -68,7 +68,9 @@ def velocities(profile: Profile) -> Spec:
             zip(profile.time, profile.velocity, colours, strict=False)
         )
     ]
-    return figure(axis("Position across the gap"), axis("Velocity over the wall's peak"), traces)
+    traces.append(line("Uniform", [0, 1], [1, 0], GREY, "dot") | {"showlegend": False})
+    across = axis("Position across the gap, from the moving wall")
+    return figure(across, axis("Velocity over the wall's peak"), traces)
 
 
 def _sweeps(result: Identification) -> Iterator[Spec]:

@@ -33,5 +33,5 @@ def files() -> dict[str, str]:
             "Stress (Pa)": rng.normal(stress, NOISE * stress.max()),
         }
         name = f"simulated_laos_{frequency}rads_{100 * strain}pct.csv"
-        files[name] = title + csv_text(waveform)
+        files[name] = title + "# Geometry: cone and plate\n" + csv_text(waveform)
     return files
