@@ -3,8 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from rheoid import simulate
 from rheoid.errors import InputError
@@ -67,16 +65,25 @@ def test_shooting_finds_what_a_long_wait_finds(typical):
     assert miss(cycle.stress, waited.stress[-32:]) < 1e-4  # the limit of a 32-point spline
 
 
-@settings(derandomize=True, deadline=None, max_examples=150, database=None)
-@given(st.sampled_from(list(BUILT_IN)), st.floats(-4, 3), st.floats(-2, 1.3), st.data())
-def test_the_error_is_within_tolerance_anywhere(model, log_de, log_strain, data):
-    ranges = BUILT_IN[model].parameters.items()
-    parameters = {name: data.draw(st.floats(p.low, p.high)) for name, p in ranges}
-    fluid = Fluid(model, 1, 10**log_de, 0, parameters)
-    usual, tight = (
-        simulate.laos(fluid, 1.0, 10**log_strain, points=64, tolerance=t) for t in (1e-5, 1e-8)
-    )
-    assert miss(usual.stress, tight.stress) < 1e-5
+def error_at_default(fluid, strain):
+    usual, tight = (simulate.laos(fluid, 1.0, strain, points=64, tolerance=t) for t in (1e-5, 1e-8))
+    return miss(usual.stress, tight.stress)
+
+
+@pytest.mark.parametrize("model", BUILT_IN)
+def test_the_error_is_within_tolerance_over_the_ranges(model):
+    rng, ranges = np.random.default_rng(0), BUILT_IN[model].parameters.items()
+    for _ in range(100):
+        parameters = {
+            name: rng.choice([p.low, p.high, *rng.uniform(p.low, p.high, 2)]) for name, p in ranges
+        }
+        deborah, strain = 10 ** rng.uniform([-4, -2], [3, 1.3])
+        assert error_at_default(Fluid(model, 1, deborah, 0, parameters), strain) < 1e-5
+
+
+@pytest.mark.parametrize("deborah, strain", [(10, 2.84), (976, 1.83), (160, 10.5), (256, 1.55)])
+def test_the_error_is_held_where_a_spring_nears_its_full_length(deborah, strain):
+    assert error_at_default(Fluid("fene-p", 1, deborah, 0, {"L2": 3.5}), strain) < 1e-5
 
 
 def test_a_batch_equals_its_members():

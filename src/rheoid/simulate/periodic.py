@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -112,13 +113,13 @@ def _oscillate(
             rate, travel = (values[:, c].reshape(*fluid.shape, -1) for c in (3, 4))
             free = values[:, 4]
         else:
-            run = cycle_run(flow, frequency, series, count, tolerance)
+            run, imposed = _imposed(flow, frequency, tuple(series), count, tolerance)
+            rate, travel = imposed.copy()
             if gap:
                 run, values, status, velocity = _across_gap(modes, run)
             else:
                 (values,), (status,) = modes.under_rate(run)
             values = whole_cycle(run, values)
-            rate, travel = run.drive(time), Drive.series(frequency, series)(time)
             free = values[:, 0]
         if points or count >= MAX_POINTS or _resolved(free[status == Status.OK], tolerance):
             break
@@ -126,6 +127,16 @@ def _oscillate(
     driven, n1, n2 = (values[:, c].reshape(*fluid.shape, -1) for c in range(3))
     status, across = status.reshape(fluid.shape), profile(fluid, gap, velocity)
     return Response(flow, rate, driven, n1, n2, status, time, travel, **across)
+
+
+@lru_cache(maxsize=4)
+def _imposed(
+    flow: str, frequency: float, strain: tuple[complex, ...], points: int, tolerance: float
+) -> tuple[Run, Array]:
+    """The run, and its rate and strain. Making these costs more than one fluid's cycle."""
+    series, time = np.array(strain), np.arange(points) * (2 * np.pi / frequency / points)
+    run = cycle_run(flow, frequency, series, points, tolerance)
+    return run, np.array([run.drive(time), Drive.series(frequency, series)(time)])
 
 
 def _across_gap(modes: Modes, run: Run) -> tuple[Run, Array, NDArray[np.int64], Array]:

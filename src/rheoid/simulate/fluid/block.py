@@ -1,8 +1,8 @@
 """The memory that compiled code works in.
 
-A lane is one mode in one flow. A block advances LANES of them with a common time step, and every
-inner loop runs over lanes, so that the processor takes several at once. Holding all the arrays in
-one record tells the compiler that they cannot overlap.
+A lane is one mode in one flow. A block advances up to LANES of them with a common time step, and
+every inner loop runs over lanes, so that the processor takes several at once. Holding all the
+arrays in one record tells the compiler that they cannot overlap.
 """
 
 from enum import IntEnum
@@ -16,6 +16,7 @@ from numba.extending import intrinsic
 from rheoid.models.definition import MAX_PARAMETERS
 
 LANES = 32
+GROUP = 4  # lanes that the processor takes at once. A block that is part empty skips whole groups
 STAGES = 8
 
 # A state is these components of A - I: all that shear and extension disturb.
@@ -53,7 +54,10 @@ BLOCK = np.dtype(
         ("miss", float, (LANES,)),
         ("decay", float, (LANES,)),
         ("last_move", float, (LANES,)),
+        ("reliance", float, (2, LANES)),  # the most of the stress that has hung on XX, and on XY
+        ("care", float, (LANES,)),  # how many times more closely than usual a lane is held
         # What the lanes share.
+        ("groups", np.int64),  # how many are in use
         ("drive", float, (STAGES,)),
         ("drive_slope", float),
         ("rate", float),

@@ -17,7 +17,7 @@ import math
 
 from numba import carray
 
-from rheoid.simulate.fluid.block import LANES
+from rheoid.simulate.fluid.block import GROUP
 """
 
 
@@ -45,7 +45,7 @@ def kernel_source(model: FluidModel) -> str:
         lane += [f"{each} = {code(value)}" for each, value in shared]
         lane += [f"b.{t}, n] = {code(value)}" for t, value in zip(targets, results, strict=True)]
         lines = ["b = carray(block, 1)[0]", *(f"{each} = {place}" for each, place in loads.items())]
-        lines += ["for n in range(LANES):", *(f"    {line}" for line in lane)]
+        lines += ["for n in range(GROUP * b.groups):", *(f"    {line}" for line in lane)]
         return f"def {name}(block):\n" + "".join(f"    {line}\n" for line in lines)
 
     jacobian = slope.jacobian(STATE)

@@ -3,7 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rheoid.measurements import Array
 from rheoid.models import FluidModel
 from rheoid.simulate.cache import entry
-from rheoid.simulate.fluid.block import LANES, MODULUS, Status, new_block
+from rheoid.simulate.fluid.block import GROUP, LANES, MODULUS, Status, new_block
 from rheoid.simulate.fluid.drive import Drive
 from rheoid.simulate.fluid.kernels import kernel_addresses
 from rheoid.simulate.fluid.march import march
@@ -36,6 +36,10 @@ class Run:
     tolerance: float
     mirror: int = 0
     columns: int = 3
+
+    @cached_property
+    def at_stops(self) -> Array:
+        return self.drive(self.stops)
 
 
 def integrate(
@@ -98,6 +102,7 @@ def _run_blocks(
     out = np.empty((len(stops), values.shape[1], LANES))
     for first in range(turn * width, len(constants), turns * width):
         count = min(width, len(constants) - first)
+        b.groups = -(-count // GROUP)
         for n in range(LANES):
             for c in range(constants.shape[1]):
                 b.constants[c, n] = constants[first + min(n, count - 1), c]

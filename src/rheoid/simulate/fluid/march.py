@@ -6,7 +6,7 @@ import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.simulate.cache import inner
-from rheoid.simulate.fluid.block import LANES, RELAXATION_RATE, XX, XY, YY, ZZ, Block, Status, call
+from rheoid.simulate.fluid.block import GROUP, RELAXATION_RATE, XX, XY, YY, ZZ, Block, Status, call
 from rheoid.simulate.fluid.step import explicit_step, forget_stages, stiff_step
 from rheoid.simulate.fluid.tableaus import EXPLICIT_NODES, STIFF_NODES
 
@@ -62,10 +62,12 @@ def _linearise(b: Block) -> float:
     b.rate = b.motion[0] if b.stress_control else b.drive[0]
     call(b.find_jacobian, b)
     m = b.jacobian
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         # Exact for even damping plus one stiff direction, which is what stretch adds.
         xx, yy, zz, xy = abs(m[0, 0, n]), abs(m[1, 1, n]), abs(m[2, 2, n]), abs(m[3, 3, n])
         b.error[n] = xx + yy + zz + xy - 3 * min(min(xx, yy), min(zz, xy))
+        b.reliance[0, n] = max(b.reliance[0, n], abs(b.stress_by_state[XX, n] * b.state[XX, n]))
+        b.reliance[1, n] = max(b.reliance[1, n], abs(b.stress_by_state[XY, n] * b.state[XY, n]))
     return max(1e-100, b.error[_worst(b)])
 
 
@@ -112,16 +114,16 @@ def _judge(b: Block) -> int:
 
     Errors add up until the mode forgets them, so a lane with many behind it is allowed less.
     """
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         b.error[n] = 0.0 if physical(b, n) else np.inf
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             share = abs(b.carried[c, n]) / allowance(b, c, n)
             b.error[n] = max(b.error[n], share if share == share else np.inf)
     if b.stress_control:
         size = abs(b.motion[1]) + abs(b.trial_motion[1]) + b.peak[XY, 0] + 1e-100
         b.error[0] = max(b.error[0], abs(b.motion_stages[-1, 1]) / (b.tolerance[0] * size))
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         b.error[n] *= 2 + b.lingering[n]
     return _worst(b)
 
@@ -129,7 +131,7 @@ def _judge(b: Block) -> int:
 @inner
 def _worst(b: Block) -> int:
     worst = 0
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         if b.status[n] != Status.OK:
             b.error[n] = 0.0
         if b.error[n] > b.error[worst]:
@@ -140,15 +142,15 @@ def _worst(b: Block) -> int:
 @inner
 def _accept(b: Block, h: float) -> None:
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.state[c, n] = b.trial[c, n]
             b.peak[c, n] = max(b.peak[c, n], abs(b.trial[c, n]))
     for c in range(2):
         b.motion[c] = b.trial_motion[c]
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         fading = 1 + h * b.constants[RELAXATION_RATE, n]
         b.lingering[n] = (b.lingering[n] + b.error[n]) / fading
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         if b.state[XX, n] + b.state[YY, n] > UNBOUNDED:
             retire(b, n, Status.UNBOUNDED)
 
@@ -156,7 +158,7 @@ def _accept(b: Block, h: float) -> None:
 @inner
 def retire(b: Block, n: int, status: Status) -> None:
     """Flag a lane, which then has no say in the step. Modes under stress control fail together."""
-    for m in range(LANES):
+    for m in range(GROUP * b.groups):
         if (m == n or b.stress_control) and b.status[m] == Status.OK:
             b.status[m] = status
 
@@ -166,12 +168,12 @@ def _record(b: Block, out: Array, s: int) -> None:
     _copy_state(b)
     call(b.find_stresses, b)
     for column in range(out.shape[1]):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             out[s, column, n] = b.stresses[column, n] if column < 3 else b.motion[column - 3]
 
 
 @inner
 def _copy_state(b: Block) -> None:
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.trial[c, n] = b.state[c, n]

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ class Modes:
         self.moduli = fluid.moduli.reshape(-1, fluid.moduli.shape[-1])
         self.solvents = fluid.solvent_viscosity.reshape(-1)
         self._constants = np.ones((self.moduli.size, PARAMETERS + len(fluid.parameters)))
-        self._amplitudes = np.broadcast_to(amplitudes, fluid.shape).reshape(-1)
+        self._amplitudes = np.full(fluid.shape, amplitudes).reshape(-1)
         self._constants[:, GAIN] = np.repeat(self._amplitudes, self.moduli.shape[1])
         self._constants[:, RELAXATION_RATE] = 1 / fluid.relaxation_times.reshape(-1)
         for column, values in enumerate(fluid.parameters.values(), PARAMETERS):
@@ -38,7 +39,7 @@ class Modes:
         # Sorting also puts lanes that need like steps into the same block.
         order = np.lexsort(self._constants.T[::-1])
         ordered = self._constants[order]
-        new = np.r_[True, (ordered[1:] != ordered[:-1]).any(1)]
+        new = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(1)])
         self._distinct = ordered[new]
         self._lane = np.empty(self.moduli.size, int)
         self._lane[order] = np.cumsum(new) - 1
@@ -86,7 +87,7 @@ class Modes:
         assert total is not None
         if self.solvents.any():
             felt = np.outer(gains, self.solvents * self._amplitudes)
-            viscous = np.multiply.outer(felt, run.drive(run.stops))
+            viscous = np.multiply.outer(felt, run.at_stops)
             total[:, :, : run.columns] += viscous[:, :, None] * _newtonian(run.flow)[: run.columns]
         return total, status.reshape(len(gains), -1)[:, self._lane].max(-1)
 
@@ -129,6 +130,7 @@ class Modes:
         return total, np.where(runaway, Status.UNBOUNDED, status[::count])
 
 
+@cache
 def _newtonian(flow: str) -> Array:
     """A unit viscosity's stresses at unit rate, as a column."""
     xx, yy, zz, xy = FLOWS[flow]

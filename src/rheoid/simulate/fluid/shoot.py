@@ -6,13 +6,14 @@ import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.simulate.cache import inner
-from rheoid.simulate.fluid.block import LANES, RELAXATION_RATE, XX, XY, YY, Block, Status, call
+from rheoid.simulate.fluid.block import GROUP, RELAXATION_RATE, XX, XY, YY, Block, Status, call
 from rheoid.simulate.fluid.march import allowance, march, physical, retire
 from rheoid.simulate.fluid.step import factorise, solve
 
 MAX_PASSES = 40
 NUDGE = 3e-3
 MARGIN = 0.5  # a start must stay physical when pushed this much further
+MOST_CARE, FINEST = 100.0, 1e-8  # beyond these, rounding would keep a cycle from settling
 ROUGH = 1e-3  # the tolerance of the first passes, which only have to get near
 
 
@@ -21,10 +22,11 @@ def shoot(
     b: Block, knots: Array, pieces: Array, stops: Array, out: Array, mirror: float, tolerance: float
 ) -> None:
     """Record the pass over `stops` that ends where it began, with XY multiplied by `mirror`."""
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         # An error made in one pass lingers for 1 / decay passes.
         b.decay[n] = -math.expm1((stops[0] - stops[-1]) * b.constants[RELAXATION_RATE, n])
         b.miss[n], b.last_move[n] = np.inf, 0.0
+        b.reliance[0, n] = b.reliance[1, n] = 0.0
         for c in range(4):
             b.start[c, n] = b.scale[c, n] = 0.0
             for j in range(4):
@@ -32,8 +34,9 @@ def shoot(
     rough_stops, nothing = np.linspace(stops[0], stops[-1], 5), np.empty((0, 0, 0))
     rough, newton, recording, previous = True, False, False, 0.0
     for passes in range(1, 2 * MAX_PASSES + 2):
-        for n in range(LANES):
-            b.tolerance[n] = (max(ROUGH, tolerance) if rough else tolerance) * b.decay[n]
+        for n in range(GROUP * b.groups):
+            b.care[n] = 1.0 if rough else _care(b, n, tolerance)
+            b.tolerance[n] = max(ROUGH * rough, tolerance) * b.decay[n] / b.care[n]
         _pass(
             b,
             knots,
@@ -43,13 +46,13 @@ def shoot(
             mirror,
         )
         for c in range(4):
-            for n in range(LANES):
+            for n in range(GROUP * b.groups):
                 b.end[c, n] = b.state[c, n]
                 b.scale[c, n] = allowance(b, c, n) / b.tolerance[n]
         target = 3 * ROUGH if rough else tolerance / 3
         worst, crawling = _measure(b, newton, target)
         if passes % MAX_PASSES == 0:
-            for n in range(LANES):
+            for n in range(GROUP * b.groups):
                 if b.miss[n] > target:
                     retire(b, n, Status.UNSETTLED)
             worst = 0.0
@@ -69,16 +72,23 @@ def shoot(
 
 
 @inner
+def _care(b: Block, n: int, tolerance: float) -> float:
+    """Near a spring's full length, a small error in stretch is a large one in shear stress."""
+    gain = b.reliance[0, n] / b.reliance[1, n] if b.reliance[1, n] else 0.0
+    return max(1.0, min(gain / 2, MOST_CARE, tolerance / FINEST))
+
+
+@inner
 def _pass(b: Block, knots: Array, pieces: Array, stops: Array, out: Array, mirror: float) -> None:
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.state[c, n] = b.start[c, n]
             b.peak[c, n] = abs(b.start[c, n])
     # Without a memory of its size, XY would be held to a tiny error as it crosses zero.
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         b.peak[XY, n] = max(b.peak[XY, n], 0.3 * b.scale[XY, n])
     march(b, knots, pieces, stops, out)
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         b.state[XY, n] *= mirror
 
 
@@ -86,21 +96,21 @@ def _pass(b: Block, knots: Array, pieces: Array, stops: Array, out: Array, mirro
 def _measure(b: Block, newton: bool, target: float) -> tuple[float, bool]:
     """Put the correction to `start` in `slope`. Return its size, and if it shrinks slowly."""
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.slope[c, n] = b.end[c, n] - b.start[c, n]
         for j in range(4):
-            for n in range(LANES):
+            for n in range(GROUP * b.groups):
                 b.jacobian[c, j, n] = b.monodromy[c, j, n]
     factorise(b, 1.0)
     solve(b)
     worst, crawling = 0.0, False
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         if b.status[n] == Status.OK:
             miss = 0.0
             for c in range(4):
                 share = abs(b.slope[c, n]) / b.scale[c, n]
                 miss = max(miss, share if share == share else np.inf)
-            miss /= 1.0 if newton else b.decay[n]
+            miss *= b.care[n] / (1.0 if newton else b.decay[n])
             crawling |= miss > max(target, 0.3 * b.miss[n])
             b.miss[n], worst = miss, max(worst, miss)
     return worst, crawling
@@ -112,10 +122,10 @@ def _differentiate(
 ) -> None:
     """Find how the end of a pass depends on its start."""
     for j in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.start[j, n] += NUDGE * b.scale[j, n]
         _pass(b, knots, pieces, stops, out, mirror)
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.start[j, n] -= NUDGE * b.scale[j, n]
             for c in range(4):
                 b.monodromy[c, j, n] = (b.state[c, n] - b.end[c, n]) / (NUDGE * b.scale[j, n])
@@ -124,7 +134,7 @@ def _differentiate(
 @inner
 def _correct(b: Block) -> None:
     """Move `start` by as much of the correction as keeps it physical."""
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         move = b.slope[XX, n] + b.slope[YY, n]
         drift = b.end[XX, n] + b.end[YY, n] - b.start[XX, n] - b.start[YY, n]
         share = 1.0
@@ -141,11 +151,11 @@ def _correct(b: Block) -> None:
             b.carried[c, n] = b.start[c, n] + share * b.slope[c, n]
     for _ in range(20):
         for c in range(4):
-            for n in range(LANES):
+            for n in range(GROUP * b.groups):
                 b.trial[c, n] = b.carried[c, n] + MARGIN * (b.carried[c, n] - b.end[c, n])
         call(b.find_slope, b)
         done = True
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             if b.status[n] == Status.OK and not (physical(b, n) and np.isfinite(b.slope[XX, n])):
                 done = False
                 for c in range(4):
@@ -153,5 +163,5 @@ def _correct(b: Block) -> None:
         if done:
             break
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.start[c, n] = b.carried[c, n]

@@ -5,7 +5,7 @@ Both advance `state` by h into `trial`, and leave an estimate of the error in `c
 
 from rheoid.measurements import Array
 from rheoid.simulate.cache import inner
-from rheoid.simulate.fluid.block import LANES, MODULUS, STAGES, Block, call
+from rheoid.simulate.fluid.block import GROUP, MODULUS, STAGES, Block, call
 from rheoid.simulate.fluid.tableaus import BY_TIME, CARRIED, EXPLICIT, GAMMA, INTO_TRIAL
 
 
@@ -36,14 +36,14 @@ def stiff_step(b: Block, h: float) -> None:
             b.rate, by_time = b.trial_motion[0], 0.0
         call(b.find_slope, b)
         for c in range(4):
-            for n in range(LANES):
+            for n in range(GROUP * b.groups):
                 b.slope[c, n] += b.carried[c, n] + by_time * b.slope_by_rate[c, n]
         solve(b)
         _keep_stage(b, i)
         if b.stress_control:
             _hold_stress(b, i, h)
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.carried[c, n] = b.stages[STAGES - 1, c, n]
             b.trial[c, n] += b.carried[c, n]
     for c in range(2):
@@ -55,7 +55,7 @@ def stiff_step(b: Block, h: float) -> None:
 def _set_trial(b: Block, weights: Array, i: int, factor: float) -> None:
     w = _row(weights, i, factor)
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.trial[c, n] = b.state[c, n] + _weighted(b, w, i, c, n)
 
 
@@ -63,7 +63,7 @@ def _set_trial(b: Block, weights: Array, i: int, factor: float) -> None:
 def _set_carried(b: Block, weights: Array, i: int, factor: float) -> None:
     w = _row(weights, i, factor)
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.carried[c, n] = _weighted(b, w, i, c, n)
 
 
@@ -84,7 +84,7 @@ def _weighted(b: Block, w: tuple[float, ...], i: int, c: int, n: int) -> float:
 @inner
 def _keep_stage(b: Block, i: int) -> None:
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.stages[i, c, n] = b.slope[c, n]
 
 
@@ -93,7 +93,7 @@ def forget_stages(b: Block) -> None:
     """Clear what a failed step left, since zero times NaN is NaN."""
     for i in range(STAGES):
         for c in range(4):
-            for n in range(LANES):
+            for n in range(GROUP * b.groups):
                 b.stages[i, c, n] = 0.0
 
 
@@ -102,12 +102,12 @@ def _hold_stress(b: Block, i: int, h: float) -> None:
     """Correct stage i by the change of rate that keeps the lanes' total stress on the drive."""
     call(b.find_stresses, b)
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.slope[c, n] = b.slope_by_rate[c, n]
     solve(b)
     shortfall = b.drive[i] + h * BY_TIME[i] * b.drive_slope - b.solvent * b.rate
     viscosity = b.solvent
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         modulus = b.constants[MODULUS, n]
         shortfall -= modulus * b.stresses[0, n]
         for c in range(4):
@@ -115,7 +115,7 @@ def _hold_stress(b: Block, i: int, h: float) -> None:
             viscosity += modulus * b.stress_by_state[c, n] * b.slope[c, n]
     change = shortfall / viscosity
     for c in range(4):
-        for n in range(LANES):
+        for n in range(GROUP * b.groups):
             b.stages[i, c, n] += change * b.slope[c, n]
     strain_rate = b.rate + change
     for j in range(i):
@@ -131,9 +131,9 @@ def factorise(b: Block, shift: float) -> None:
     for i in range(4):
         for j in range(4):
             diagonal = shift if i == j else 0.0
-            for n in range(LANES):
+            for n in range(GROUP * b.groups):
                 m[i, j, n] = diagonal - m[i, j, n]
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         for k in range(4):
             m[k, k, n] = 1 / m[k, k, n]
             for i in range(k + 1, 4):
@@ -146,7 +146,7 @@ def factorise(b: Block, shift: float) -> None:
 def solve(b: Block) -> None:
     """Divide `slope` by the factorised matrix. Written out, so that the loop vectorises."""
     m, x = b.jacobian, b.slope
-    for n in range(LANES):
+    for n in range(GROUP * b.groups):
         x0 = x[0, n]
         x1 = x[1, n] - m[1, 0, n] * x0
         x2 = x[2, n] - m[2, 0, n] * x0 - m[2, 1, n] * x1

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rheoid.measurements import Array
-from rheoid.simulate.fluid.block import BLOCK, LANES, RELAXATION_RATE, XY
+from rheoid.simulate.fluid.block import BLOCK, GROUP, LANES, RELAXATION_RATE, XY
 from rheoid.simulate.gap.settings import Settings
 
 # With no solvent a band's rate has no bound. So departures from uniform shear meet at least this
@@ -63,6 +63,7 @@ def make_blocks(cells: int, constants: Array, kernels: dict[str, int]) -> np.nda
     blocks = np.zeros(size, np.uint8).view(BLOCK).reshape(shape)
     blocks["constants"][:, :, : constants.shape[1]] = constants[:, None, :, None]
     blocks["flow"][..., XY] = blocks["rate"] = 1
+    blocks["groups"] = LANES // GROUP
     for name, address in kernels.items():
         blocks[name] = address
     return blocks
