@@ -76,7 +76,10 @@ def real():
 
 
 def convergence():
-    case, clock = load_case(ROOT / "examples" / "free_blow.toml"), np.linspace(0, 0.4, 400)
+    case, clock = (
+        load_case(ROOT / "src/rheoid/workflows/demo" / "free_blow.toml"),
+        np.linspace(0, 0.4, 400),
+    )
 
     def run(elements, step):
         process = process_of(case.model_copy(update={"elements": elements, "step": step}))
@@ -96,7 +99,7 @@ def convergence():
 
 def calculix():
     """A thick neo-Hookean preform with a clamped neck, against CAX8R solids, three deep."""
-    wall = process_of(load_case(ROOT / "examples" / "free_blow.toml")).wall
+    wall = process_of(load_case(ROOT / "src/rheoid/workflows/demo" / "free_blow.toml")).wall
     scales = {"reference_temperature": 373, "temperature_scale": 10, "stretch_scale": 10}
     arms = [{"kind": "spring", "modulus": 1e6}]
     rubber = Solid(LEARNED, scales | {"rate_scale": 1, "bulk_modulus": 1e9, "arms": arms})

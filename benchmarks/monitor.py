@@ -3,7 +3,6 @@
 python benchmarks/monitor.py [ranges] [gain] [warning] [laponite] [latency]
 """
 
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -20,9 +19,9 @@ from rheoid.infer.glass.targets import Inertia, MapsTarget
 from rheoid.models.glass import PAPER_RANGES
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.extraction import extract
+from rheoid.workflows.demo import glass as gel
 
 ROOT = Path(__file__).parents[1]
-GEL = runpy.run_path(str(ROOT / "examples" / "simulated_gel.py"))
 NONE = Inertia(0, 0)
 
 
@@ -79,14 +78,14 @@ def followed(noise, seed):
     rng, ages = np.random.default_rng(seed), range(120, 2400, 120)
     records, linear = [], []
     for age in ages:
-        columns = GEL["record"](age, noise, rng, strain=GEL["STRAIN"] / (1 + age / 480))
+        columns = gel.record(age, noise, rng, strain=gel.STRAIN / (1 + age / 480))
         time, strain, stress = columns.values()
         records.append(rheoid.Waveform(time=time, strain=strain, stress=stress, age=age))
-        inertia = Inertia(GEL["INERTIA"], 0.015 * GEL["INERTIA"])
+        inertia = Inertia(gel.INERTIA, 0.015 * gel.INERTIA)
         target = MapsTarget(extract(records[-1]), inertia, third=False)
         linear.append(fit_glass([target], inertia, None, 0).draws.x)
-    points = rheoid.monitor(records, inertia=GEL["INERTIA"]).points
-    truth = [GEL["noise_temperature"](each.time + each.lag) for each in points]
+    points = rheoid.monitor(records, inertia=gel.INERTIA).points
+    truth = [gel.noise_temperature(each.time + each.lag) for each in points]
     covered = np.mean([p.x.low <= x <= p.x.high for p, x in zip(points, truth, strict=True)])
     error = np.mean([(p.x.value - x) ** 2 for p, x in zip(points, truth, strict=True)])
     first = [
@@ -140,12 +139,12 @@ def latency():
             while not report.exists():
                 time.sleep(0.1)
             for minutes in range(2, 40, 2):
-                columns = GEL["record"](
+                columns = gel.record(
                     60 * minutes, 1e-4, np.random.default_rng(0), strain=0.6 / (1 + minutes / 8)
                 )
                 time.sleep(0.3)
                 before = report.stat().st_mtime_ns
-                GEL["write"](folder / f"{minutes}min.csv", columns)
+                (folder / f"{minutes}min.csv").write_text(gel.text(columns))
                 start = time.perf_counter()
                 while report.stat().st_mtime_ns == before:
                     time.sleep(0.005)

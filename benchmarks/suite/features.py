@@ -110,7 +110,7 @@ FEATURES = {
         (30, 600),
         inputs.rig,
         "solid curves loads.csv surface.csv wall.csv --temperature 105 --out out",
-        "rheoid.rig_curves(['loads.csv', 'surface.csv', 'wall.csv'], celsius=105)",
+        "rheoid.rig_curves(['loads.csv', 'surface.csv', 'wall.csv'], temperature=105)",
     ),
     "stretch": Feature(
         "{n} rows",

@@ -28,6 +28,7 @@ from rheoid.results.loading import load as load
 from rheoid.results.measured import read as read
 from rheoid.results.monitoring import Monitoring as Monitoring
 from rheoid.results.reproduction import Reproduction as Reproduction
+from rheoid.results.rig import RigCurves as RigCurves
 from rheoid.results.solid import SolidMaterial as SolidMaterial
 from rheoid.results.solid_fit import SolidFit as SolidFit
 from rheoid.workflows.batch.run import batch as batch
@@ -45,7 +46,6 @@ from rheoid.workflows.monitoring.run import monitor as monitor
 from rheoid.workflows.reproduction import reproduce as reproduce
 from rheoid.workflows.solid.materials import solid_material as solid_material
 from rheoid.workflows.solid.nodal_distance import nodal_distance as nodal_distance
-from rheoid.workflows.solid.rig_curves import RigCurves as RigCurves
 from rheoid.workflows.solid.rig_curves import rig_curves as rig_curves
 from rheoid.workflows.solid.run import fit_solid as fit_solid
 

@@ -12,7 +12,7 @@ import rheoid
 from rheoid.simulate.blow import inflating
 from rheoid.workflows.blow import load_case, run, varied
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "src/rheoid/workflows/demo"
 COARSE = {"elements": 24, "step": 0.08}
 BRIEF = varied(load_case(EXAMPLES / "free_blow.toml"), COARSE | {"duration_s": 0.025})
 

@@ -7,7 +7,7 @@ from rheoid import InputError
 from rheoid.simulate.blow.shell import enclosed
 from rheoid.workflows.blow import load_case, process_of, varied
 
-BOTTLE = Path(__file__).parents[2] / "examples" / "bottle.toml"
+BOTTLE = Path(__file__).parents[2] / "src/rheoid/workflows/demo" / "bottle.toml"
 TUBE = {"length_mm": 60, "radius_mm": 10, "thickness_mm": 3, "temperature_C": 100}
 
 

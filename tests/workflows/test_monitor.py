@@ -1,5 +1,4 @@
 import json
-import runpy
 import subprocess
 import sys
 import time
@@ -10,15 +9,15 @@ import pytest
 
 import rheoid
 from rheoid import Fluid, FrequencySweep, Glass, InputError, Waveform, simulate
+from rheoid.workflows.demo import glass as gel
 from rheoid.workflows.monitoring.follower import Follower, Options
 
-GEL = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "simulated_gel.py"))
-INERTIA = GEL["INERTIA"]
+INERTIA = gel.INERTIA
 
 
 def columns(minutes, noise=1e-4, **settings):
     settings = {"strain": 0.6 / (1 + minutes / 8)} | settings
-    return GEL["record"](60 * minutes, noise, np.random.default_rng(minutes), **settings)
+    return gel.record(60 * minutes, noise, np.random.default_rng(minutes), **settings)
 
 
 def record(minutes, **settings):
@@ -51,7 +50,7 @@ def codes(result):
 @pytest.mark.parametrize("inertia", [INERTIA, None])
 def test_x_and_the_gel_time_are_found_despite_inertia_drift_and_ageing(inertia):
     result = rheoid.monitor([record(minutes) for minutes in (4, 12, 20, 30)], inertia=inertia)
-    truth = [GEL["noise_temperature"](each.time + each.lag) for each in result.points]
+    truth = [gel.noise_temperature(each.time + each.lag) for each in result.points]
     assert [each.x.value for each in result.points] == pytest.approx(truth, abs=0.15)
     assert [each.regime for each in result.points] == ["liquid", "pre-gel", "pre-gel", "near gel"]
     assert [(each.threshold, each.time) for each in result.alarms] == [(5, 720), (3, 1800)]
@@ -114,7 +113,7 @@ def test_corrected_and_renamed_files_retract_their_alarms(tmp_path):
     def save(name, x):
         made = sweep(Glass(50, 1e3, x), 1)
         names = "Angular frequency [rad/s]", "Storage modulus [Pa]", "Loss modulus [Pa]"
-        GEL["write"](tmp_path / name, dict(zip(names, made.arrays.values(), strict=True)))
+        (tmp_path / name).write_text(gel.text(dict(zip(names, made.arrays.values(), strict=True))))
         return [tmp_path / name]
 
     follower = Follower(Options())
@@ -147,8 +146,8 @@ def test_channels_are_the_samples_own():
 
 def test_the_command_goes_on_past_a_bad_file(tmp_path, command):
     (tmp_path / "in").mkdir()
-    GEL["write"](tmp_path / "in" / "<b>05min.csv", columns(5))
-    GEL["write"](tmp_path / "in" / "next.csv", columns(10))
+    (tmp_path / "in" / "<b>05min.csv").write_text(gel.text(columns(5)))
+    (tmp_path / "in" / "next.csv").write_text(gel.text(columns(10)))
     (tmp_path / "in" / "15min.csv").write_text("no data")
     words = "monitor", tmp_path / "in", "--inertia", INERTIA, "--out", tmp_path / "out"
     assert command(*words, "--age", "next.csv=10min")[0] == 0
@@ -192,16 +191,16 @@ def test_watching_survives_half_written_files_and_being_killed(tmp_path):
 
     def first():
         until(lambda result: True)
-        GEL["write"](tmp_path / "whole.csv", columns(12))
+        (tmp_path / "whole.csv").write_text(gel.text(columns(12)))
         text = (tmp_path / "whole.csv").read_text()
         (folder / "12min.csv").write_text(text[:3000])
-        GEL["write"](folder / "04min.csv", columns(4))
+        (folder / "04min.csv").write_text(gel.text(columns(4)))
         until(lambda result: result.points)
         (folder / "12min.csv").write_text(text)
         return until(lambda result: len(result.points) == 2)
 
     def second():
-        GEL["write"](folder / "30min.csv", columns(30))
+        (folder / "30min.csv").write_text(gel.text(columns(30)))
         (folder / "junk.csv").write_bytes(bytes(range(256)))
         return until(lambda result: len(result.points) == 3 and result.skipped)
 

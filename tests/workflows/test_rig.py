@@ -44,7 +44,7 @@ def worst(result, true):
 @pytest.mark.parametrize("noise", [0, 0.01])
 def test_recovered_stresses_are_those_that_made_the_blow(history, noise):
     *data, true = tables(history, noise)
-    result = rheoid.rig_curves(data, celsius=105)
+    result = rheoid.rig_curves(data, temperature=105)
     assert worst(result, true) < 0.03
     assert "tip" in result.left_out["point 0"]
     assert "point 78" in result.left_out
@@ -58,15 +58,15 @@ def test_strains_serve_in_place_of_coordinates(history):
     strains = surface[["time [s]", "point"]].copy()
     strains["Axial true strain"] = np.log(lengths / lengths[0]).ravel()
     strains["Hoop true strain [%]"] = 100 * np.log(outer[..., 0] / outer[0, :, 0]).ravel()
-    assert worst(rheoid.rig_curves([loads, strains, wall], celsius=105), true) < 0.03
+    assert worst(rheoid.rig_curves([loads, strains, wall], temperature=105), true) < 0.03
 
 
 def test_the_direction_of_z_and_of_the_points_does_not_matter(history):
     loads, surface, wall, true = tables(history)
     surface["z [mm]"] *= -1
-    assert worst(rheoid.rig_curves([loads, surface, wall], celsius=105), true) < 0.03
+    assert worst(rheoid.rig_curves([loads, surface, wall], temperature=105), true) < 0.03
     surface["point"], wall["point"] = 78 - surface["point"], 78 - wall["point"]
-    assert worst(rheoid.rig_curves([loads, surface, wall], celsius=105), true[:, ::-1]) < 0.03
+    assert worst(rheoid.rig_curves([loads, surface, wall], temperature=105), true[:, ::-1]) < 0.03
 
 
 def test_the_command_writes_what_solid_fit_reads(history, tmp_path):
@@ -78,7 +78,7 @@ def test_the_command_writes_what_solid_fit_reads(history, tmp_path):
     options = ["--temperature", "105", "--column", "AI0=pressure[bar]", "--out", str(tmp_path)]
     run = CliRunner().invoke(solid, ["curves", *map(str, files), *options])
     assert "1 of 79 points are missing" in run.output, run.exception
-    made = rheoid.rig_curves([loads, surface.drop(index=500), wall], celsius=105).curves
+    made = rheoid.rig_curves([loads, surface.drop(index=500), wall], temperature=105).curves
     read = rheoid.read(tmp_path / "curves.csv")
     assert len(read) == len(made)
     assert read[5].temperature == pytest.approx(378.15)
@@ -103,7 +103,7 @@ def test_refusals(history, table, change, message):
     *data, _ = tables(history)
     data[table] = change(data[table])
     with pytest.raises(rheoid.InputError, match=message):
-        rheoid.rig_curves(data, celsius=105)
+        rheoid.rig_curves(data, temperature=105)
 
 
 def test_nodal_distance_pairs_points_that_coincide_at_rest(history):

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING
 import rheoid
 
 if TYPE_CHECKING:
-    from rheoid.results.stored import Document
-    from rheoid.results.summary import Summary
+    from rheoid.results.summary import Summarised, Summary
 
 FAILED = 1  # the exit status when a simulation did not reach its end
 NAMED = 5  # files in the line that says what was written
 
 
-def claim(out: Path, kind: "type[Document]", overwrite: bool) -> list[Path]:
+def claim(out: Path, kind: "type[Summarised]", overwrite: bool) -> list[Path]:
     """Refuse the folder before any long work is done for it. Returns the files to be written."""
     from rheoid.report.saving import file_names
     from rheoid.results.folder import check_free
@@ -26,7 +25,7 @@ def claim(out: Path, kind: "type[Document]", overwrite: bool) -> list[Path]:
     return [out / name for name in file_names(kind)]
 
 
-def deliver(result: "Document", out: Path, overwrite: bool) -> None:
+def deliver(result: "Summarised", out: Path, overwrite: bool) -> None:
     paths = rheoid.save(result, out, overwrite=overwrite)
     show(result.summarise(), paths)
 

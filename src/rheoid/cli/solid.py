@@ -1,6 +1,5 @@
 """The solid fit and solid curves commands."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ from typer import Typer
 
 import rheoid
 from rheoid.cli.declaring import files, option
-from rheoid.cli.display import claim, deliver, show, working
+from rheoid.cli.display import claim, deliver, working
 from rheoid.cli.help import Command, Commands
 from rheoid.cli.options import (
     Columns,
@@ -79,19 +78,9 @@ def curves(
 ) -> None:
     """Turn a blowing rig's records into stretch curves."""
     with working() as progress:
-        from rheoid.results.folder import check_free
-        from rheoid.results.summary import Summary, counted, messages
-        from rheoid.workflows.solid.rig_curves import FILE
-
-        check_free(out, [FILE], overwrite)
+        claim(out, rheoid.RigCurves, overwrite)
         progress("Reading")
         result = rheoid.rig_curves(
-            paths, celsius=temperature, thickness_mm=thickness, columns=column or ()
+            paths, temperature=temperature, thickness_mm=thickness, columns=column or ()
         )
-    reasons = Counter(result.left_out.values())
-    summary = Summary(
-        f"{counted(len(result.curves), 'curve')} for solid fit",
-        warnings=messages(result.warnings),
-        notes=[f"Points left out as {reason}: {count}." for reason, count in reasons.items()],
-    )
-    show(summary, result.save(out, overwrite=overwrite))
+    deliver(result, out, overwrite)

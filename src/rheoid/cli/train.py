@@ -84,7 +84,7 @@ def train(
         estimators = rheoid.train(
             chosen,
             shear=shear or (),
-            extension=planar or (),
+            planar=planar or (),
             sweep=sweep,
             method=method,
             ranges=ranges or (),

@@ -7,7 +7,7 @@ from types import ModuleType
 
 from rheoid.errors import InputError
 from rheoid.results.folder import write_files
-from rheoid.results.stored import Document
+from rheoid.results.summary import Summarised
 
 # Each module has `FILES`, every name that it may write, and `files`, their texts for a result.
 _WRITERS = {
@@ -21,13 +21,14 @@ _WRITERS = {
     "Material": "material",
     "Monitoring": "monitoring.files",
     "Reproduction": "reproduction",
+    "RigCurves": "rig",
     "SolidFit": "solid",
     "SolidMaterial": "material",
 }
 
 
 def save(
-    result: Document | Sequence[Document], folder: str | Path, *, overwrite: bool = False
+    result: Summarised | Sequence[Summarised], folder: str | Path, *, overwrite: bool = False
 ) -> list[Path]:
     """Write a result's files, as its command does, and return their paths.
 
@@ -46,7 +47,7 @@ def files_of(result: object) -> dict[str, str]:
     return _writer(type(result)).files(result)
 
 
-def file_names(kind: type[Document]) -> Sequence[str]:
+def file_names(kind: type[Summarised]) -> Sequence[str]:
     return _writer(kind).FILES
 
 

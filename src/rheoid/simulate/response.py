@@ -11,7 +11,6 @@ from rheoid.errors import SimulationWarning
 from rheoid.measurements import Array
 from rheoid.measurements.display import frame, headed, summary
 from rheoid.models import Fluid
-from rheoid.simulate.arguments import positive as positive
 from rheoid.simulate.fluid.block import Status
 from rheoid.simulate.gap import Gap
 

@@ -78,8 +78,12 @@ class CycleTarget(Target):
     def _at_samples(self, modes: Modes) -> Array:
         found = self.oscillation
         run = cycle_run(self.flow, found.angular_frequency, self._strain, 256, TOLERANCE, 1)
-        series = np.fft.rfft(whole_cycle(run, self.reported(modes, run))[0]) / 128
-        return replace(found.stress, mean=0.0, coefficients=series[1:64])(self._time - self._origin)
+        if not np.isfinite(stress := self.reported(modes, run)).all():
+            # A banded cycle that barely settles may do so only at the fit's own stops.
+            run, stress = self.run, self.reported(modes, self.run)
+        cycle = whole_cycle(run, stress)[0]
+        series = np.fft.rfft(cycle)[1 : min(64, len(cycle) // 2)] * (2 / len(cycle))
+        return replace(found.stress, mean=0.0, coefficients=series)(self._time - self._origin)
 
     def simulate(self, modes: Modes) -> Array:
         return self.reported(modes, self.run) @ self._fourier

@@ -1,10 +1,8 @@
 """Search every model, settle the number of modes, and sample each posterior."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,16 +15,13 @@ from rheoid.infer.ranking import TIE
 from rheoid.infer.search import climb
 from rheoid.models import FluidModel
 from rheoid.simulate.fluid.modes import Modes
-from rheoid.threads import thread_count
+from rheoid.threads import in_threads
 
 CONTENDERS = 3  # the models that try each extra mode
 WORTH_A_MODE = 7.0  # in log likelihood: noise alone gains this about once in a thousand fits
 VISIBLE = 0.01  # a change in some test's stress
 OUT_OF_REACH = 12.0  # a model this far behind in log evidence gets a smaller sample
 HOPELESS = 0.1  # and so do all, if even the best misses the typical test by this much
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 def fit_models(
@@ -48,7 +43,7 @@ def fit_models(
     closest = Modes(searches[0].fluid)
     hopeless = np.median([each.misfit(closest) for each in targets if each.nonlinear]) > HOPELESS
     to_beat = np.inf if hopeless else searches[0].score
-    fits = _each(partial(fitter.finish, to_beat=to_beat), searches)
+    fits = list(in_threads(partial(fitter.finish, to_beat=to_beat), searches))
     return sorted((f for f in fits if np.isfinite(f.log_evidence)), key=lambda f: -f.log_evidence)
 
 
@@ -69,7 +64,9 @@ class _Fitter:
         """Best first. Growing is costly, so only the leaders try each mode, and all follow."""
         spectrum, grown = self.spectrum, list[Search]()
         while True:
-            searches = _each(partial(self._search, spectrum=spectrum, known=grown), models)
+            searches = list(
+                in_threads(partial(self._search, spectrum=spectrum, known=grown), models)
+            )
             searches.sort(key=lambda each: -each.score)
             if not (grown := self._grown(searches[:CONTENDERS])):
                 return searches
@@ -115,7 +112,7 @@ class _Fitter:
         # A broad spectrum can need two more modes before it gains much, and a sweep would show it.
         for _ in range(1 if self.spectrum or is_exact(self.targets, Modes(leader.fluid)) else 2):
             able = [each for each in searches if each.peaks and each.space.modes < MAX_MODES]
-            searches = _each(partial(self._grow, reach=self.reach), able)
+            searches = list(in_threads(partial(self._grow, reach=self.reach), able))
             best = max(searches, key=lambda each: each.score, default=leader)
             if best.peaks and (self.modes or _worth_a_mode(leader, best, self.targets)):
                 return searches
@@ -139,11 +136,3 @@ def _worth_a_mode(before: Search, after: Search, targets: Sequence[Target]) -> b
     # An imperfect model always gains from tiny modes that chase the instrument's drift.
     old, new = Modes(before.fluid), Modes(after.fluid)
     return is_exact(targets, new) or max(each.distance(old, new) for each in targets) > VISIBLE
-
-
-def _each(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
-    pool = ThreadPoolExecutor(thread_count())
-    try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)

@@ -11,11 +11,9 @@ import numpy as np
 
 from rheoid.infer.estimators.network import Network
 from rheoid.infer.estimators.ranges import Ranges
-from rheoid.measurements import Array, FrequencySweep
+from rheoid.measurements import Array, Complex, Control, FrequencySweep
 from rheoid.models.glass import PAPER_RANGES, Glass
 from rheoid.signals.maps.channels import Channels
-from rheoid.signals.waveform.harmonics import Complex
-from rheoid.signals.waveform.survey import Control
 from rheoid.simulate.glass.moduli import GlassModuli
 from rheoid.simulate.three_tones import maps
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rheoid.infer.perceptron import predict, train
 from rheoid.infer.solid.curves import Curves, measured
+from rheoid.infer.solid.perceptron import predict, train
 from rheoid.measurements import Array, Stretch
 from rheoid.models.solids.bond import BOND
 from rheoid.models.solids.buckley import PET

@@ -20,7 +20,8 @@ from rheoid.readers.layout.cells import (
     is_number,
     tidy,
 )
-from rheoid.readers.layout.shapes import in_threads
+from rheoid.readers.layout.shapes import MOST_THREADS
+from rheoid.threads import in_threads
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -115,7 +116,7 @@ def _read(
         if piece.any():
             read_rows(start + np.flatnonzero(piece))
 
-    list(in_threads(read_piece, range(0, len(sound), step)))
+    list(in_threads(read_piece, range(0, len(sound), step), MOST_THREADS))
     return values, dict(sorted(texts.items()))
 
 

@@ -2,22 +2,19 @@
 
 from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rheoid.threads import thread_count
+from rheoid.threads import in_threads
 
 Bytes = NDArray[np.uint8]
 Indices = NDArray[np.intp]
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 
-_THREADS = min(thread_count(), 8)
+MOST_THREADS = 8  # each holds a piece of the file
 _BLOCK = 1 << 20  # Small enough to stay in the processor's cache.
 
 
@@ -36,7 +33,7 @@ class Survey(NamedTuple):
 def survey(data: bytes) -> Survey:
     index: dict[bytes, int] = defaultdict(count().__next__)
     starts, kinds, lengths = [], [], []
-    for begins, shapes, runs in in_threads(_runs, list(blocks(data))):
+    for begins, shapes, runs in in_threads(_runs, list(blocks(data)), MOST_THREADS):
         starts.append(begins)
         kinds.append(np.fromiter(map(index.__getitem__, shapes), np.intp))
         lengths.append(runs)
@@ -44,12 +41,6 @@ def survey(data: bytes) -> Survey:
     # Three digits pass for a group of thousands as well as for a number.
     texts = [decode(shape.replace(b"\0", b"").replace(b"\1", b"000")) for shape in index]
     return Survey(np.concatenate(starts), texts, np.concatenate(kinds), np.concatenate(lengths))
-
-
-def in_threads(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
-    """`map` on several cores. A lone piece is done sooner than a thread can start."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        yield from (pool.map if len(pieces) > 1 else map)(work, pieces)
 
 
 def blocks(data: bytes) -> Iterator[tuple[int, Bytes]]:

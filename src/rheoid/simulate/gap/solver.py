@@ -1,7 +1,6 @@
 """Run a batch of fluids across the gap, each on its own thread's turn."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from rheoid.simulate.gap.cycle import Alternating, settle
 from rheoid.simulate.gap.grid import make_blocks, make_grid, radii
 from rheoid.simulate.gap.march import march
 from rheoid.simulate.gap.settings import Settings
-from rheoid.threads import thread_count
+from rheoid.threads import in_threads
 
 
 def _resolve(
@@ -78,11 +77,7 @@ def _resolve(
             lopsided[f] = True
             status[f] = settle(twice, reached.args[0], run.tolerance, decay, inertia, False)
 
-    if min(fluids, thread_count()) > 1:
-        with ThreadPoolExecutor(thread_count()) as pool:
-            list(pool.map(one, range(fluids)))
-    else:
-        list(map(one, range(fluids)))
+    list(in_threads(one, range(fluids)))
     failed = status != Status.OK
     values[failed], faces[failed], unevenness[failed] = np.nan, np.nan, np.inf
     if profiles:

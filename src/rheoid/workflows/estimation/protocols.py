@@ -26,11 +26,11 @@ Point = str | tuple[float, float]
 Points = Point | Sequence[Point]
 
 
-def pipkin_points(shear: Points, extension: Points, window: float) -> list[PipkinPoint]:
+def pipkin_points(shear: Points, planar: Points, window: float) -> list[PipkinPoint]:
     """Tests from pairs (De, Wi), or from text such as `1:10`, or `1:2,5,10` for a sweep."""
     tests = [
         PipkinPoint.model_validate({"flow": flow, "deborah": de, "weissenberg": wi})
-        for flow, given in (("shear", shear), ("planar", extension))
+        for flow, given in (("shear", shear), ("planar", planar))
         for each in _several(given)
         for de, wi in _pairs(each)
     ] or [PipkinPoint(deborah=1, weissenberg=10)]

@@ -31,7 +31,7 @@ def train(
     models: str | FluidModel | Iterable[str | FluidModel] | None = None,
     *,
     shear: Points = (),
-    extension: Points = (),
+    planar: Points = (),
     sweep: Data | None = None,
     method: str = "atlas",
     ranges: Sequence[str] = (),
@@ -55,7 +55,7 @@ def train(
 ) -> list[Estimator]:
     """An estimator for each of the `models`, all for one protocol, for `estimate` to apply.
 
-    `shear` and `extension` are the tests, as pairs (De, Wi) or as text such as "1:2,5,10"; by
+    `shear` and `planar` are the tests, as pairs (De, Wi) or as text such as "1:2,5,10"; by
     default, shear at (1, 10). `sweep` is a typical sample's frequency sweep, which sets the shape
     of the spectrum. `radius_fraction` is for parallel plates: where the strain is reported.
     `banding` resolves the gap, with the `diffusion` and `curvature` of a `simulate.Gap`.
@@ -85,7 +85,7 @@ def train(
         raise InputError("--grid-search sizes a forest. Add --method forest, or leave it out.")
     chosen = choose_models(models, model_files)
     protocol = Protocol(
-        tests=pipkin_points(shear, extension, window), radius_fraction=radius_fraction, gap=gap
+        tests=pipkin_points(shear, planar, window), radius_fraction=radius_fraction, gap=gap
     )
     common: dict[str, Any] = {"method": method, "noise": noise, "error": error, "window": window}
     if sweep is not None:

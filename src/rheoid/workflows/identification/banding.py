@@ -116,7 +116,7 @@ class BandingCheck:
                 f"{title} bands in {count} of {total} tests, and is fitted with the gap resolved."
             )
         if self.choice == "never":
-            why = "so its constants may be biased. Identify again with --banding auto"
+            why = "so its constants may be biased. Identify again without --no-banding"
         elif index in self.refuted:
             why = (
                 "because it then fits to within the noise, and worse with the gap resolved. "

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from rheoid.errors import InputError
-from rheoid.measurements import Waveform
+from rheoid.measurements import Control, Waveform
 from rheoid.signals import find_oscillation
 from rheoid.signals.laos.cycle import Cycle, distortion
-from rheoid.signals.waveform.survey import PURE, PURER, Control
+from rheoid.signals.waveform.survey import PURE, PURER
 
 MOST_DISTORTION = 0.5  # beyond it, the drive is no sine at all
 

@@ -8,10 +8,9 @@ from typing import cast
 from threadpoolctl import threadpool_limits
 
 from rheoid.errors import InputError
-from rheoid.measurements import Measurement, Note, Other, Waveform
+from rheoid.measurements import Control, Measurement, Note, Other, Waveform
 from rheoid.results.laos import Laos, Skipped
 from rheoid.signals.waveform.series import MOST_HARMONICS
-from rheoid.signals.waveform.survey import Control
 from rheoid.workflows.arguments import checked
 from rheoid.workflows.files import Data
 from rheoid.workflows.inputs import as_messages, doubts_in, file_names, gather

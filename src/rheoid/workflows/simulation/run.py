@@ -9,7 +9,7 @@ import numpy as np
 from rheoid.errors import InputError, SimulationWarning
 from rheoid.measurements import Array
 from rheoid.models import Fluid
-from rheoid.simulate import Gap, Moduli, Response
+from rheoid.simulate import Gap
 from rheoid.workflows.simulation.tests import TESTS
 
 
@@ -38,30 +38,12 @@ def simulate_test(fluid: Fluid, test: str, gap: Gap | None = None, **settings: A
                 )
             with warnings.catch_warnings(action="ignore", category=SimulationWarning):
                 response = way(fluid, **given, **({"gap": gap} if gap else {}))
-            return Tables(*_table(response), _profile(response, gap.width) if gap else {})
+            across = _profile(response, gap.width) if gap else {}
+            return Tables(response.columns, getattr(response, "failure", ""), across)
         ways.append(
             " ".join(f"--{o.name}" if o.name in needed else f"[--{o.name}]" for o in options)
         )
     raise InputError(f"--test {test} takes {', or '.join(ways)}. Give just those.")
-
-
-def _table(response: Response | Moduli) -> tuple[dict[str, Array], str]:
-    if isinstance(response, Moduli):
-        headers = "angular_frequency [rad/s]", "storage_modulus [Pa]", "loss_modulus [Pa]"
-        return dict(zip(headers, response, strict=True)), ""
-    shear = response.flow == "shear"
-    columns = {
-        "time [s]": response.time,
-        "strain [-]" if shear else "hencky_strain [-]": response.strain,
-        "shear_rate [1/s]" if shear else "extension_rate [1/s]": response.rate,
-        "stress [Pa]" if shear else "tensile_stress [Pa]": response.stress,
-    }
-    if np.all(response.rate > 0):
-        columns["viscosity [Pa s]" if shear else "extensional_viscosity [Pa s]"] = (
-            response.viscosity
-        )
-    columns |= {"n1 [Pa]": response.n1, "n2 [Pa]": response.n2}
-    return {name: each for name, each in columns.items() if each is not None}, response.failure
 
 
 def _profile(response: Any, width: float) -> dict[str, Array]:

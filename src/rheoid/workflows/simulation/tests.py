@@ -11,7 +11,7 @@ from rheoid.measurements import Array, Startup, Waveform
 from rheoid.models import Fluid
 from rheoid.signals import find_oscillation
 from rheoid.simulate import Gap, Moduli, Response
-from rheoid.simulate.response import positive
+from rheoid.simulate.arguments import positive
 
 Numbers = Sequence[float]
 Words = Sequence[str]

@@ -1,14 +1,12 @@
 """From the rig's records of a blow to curves for `solid fit`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import ZERO_CELSIUS, Array, Note, Source, Stretch
-from rheoid.results.folder import write_files
+from rheoid.results.rig import RigCurves
 from rheoid.signals.wall.membrane import Membrane, membrane
 from rheoid.signals.wall.outline import arc, smoothed
 from rheoid.workflows.arguments import checked
@@ -16,46 +14,29 @@ from rheoid.workflows.conditions import BLOWING_CELSIUS
 from rheoid.workflows.files import Data
 from rheoid.workflows.options import check_range
 from rheoid.workflows.solid.rig import Rig, label
-from rheoid.workflows.solid.tables import stretch_table
-from rheoid.workflows.tables import csv_text
 
-FILE = "curves.csv"
 UPRIGHT = 0.9  # the radial part of the normal at rest, under which a point is on the tip
 BENT = 1.5  # times sqrt(radius x thickness): how far bending reaches from the tip or a clamp
 SHOULDER = 0.2  # the meridional curvature at rest over the hoop one, beyond which there is a bend
 PLAUSIBLE = 1e5, 2e8  # Pa
 
 
-@dataclass(frozen=True, eq=False)
-class RigCurves:
-    """Direction 1 is meridional and 2 is hoop. `left_out` gives each other point's reason."""
-
-    curves: list[Stretch]
-    left_out: dict[str, str]
-    warnings: list[Note]
-
-    def save(self, folder: str | Path, *, overwrite: bool = False) -> list[Path]:
-        """Write the curves to curves.csv in the folder."""
-        table = stretch_table((curve.source.step, curve) for curve in self.curves)
-        return write_files(folder, {FILE: csv_text(table)}, overwrite)
-
-
 @checked
 def rig_curves(
     data: Data,
     *,
-    celsius: float,
+    temperature: float,
     thickness_mm: float | None = None,
     name: str = "blow",
     columns: Sequence[str] = (),
 ) -> RigCurves:
     """Stress-stretch curves for `fit_solid`, by membrane theory, at each point where it holds.
 
-    `data` is the tables of one blow: paths, a folder, a pattern or data frames. `celsius` is the
-    preform's temperature, and `thickness_mm` its thickness, unless a table gives that by point.
+    `data` is the tables of one blow: paths, a folder, a pattern or data frames. `temperature` is
+    the preform's, in Celsius, and `thickness_mm` its thickness, unless a table gives that by point.
     `name` labels the curves. `columns` say what a file does not, as in "2=pressure[bar]".
     """
-    check_range("temperature", celsius, *BLOWING_CELSIUS, "degrees Celsius")
+    check_range("temperature", temperature, *BLOWING_CELSIUS, "degrees Celsius")
     rig = Rig(data, columns)
     surface = rig.surface()
     thickness = _thickness(rig, surface.points, thickness_mm)
@@ -68,7 +49,7 @@ def rig_curves(
     curves = [
         Stretch(
             source=Source(name, names[point]),
-            temperature=celsius + ZERO_CELSIUS,
+            temperature=temperature + ZERO_CELSIUS,
             time=surface.time[timed],
             stretch_1=wall.stretches[:, point, 0],
             stretch_2=wall.stretches[:, point, 1],

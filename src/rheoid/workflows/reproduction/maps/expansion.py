@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Complex
 from rheoid.models.glass import Glass
 from rheoid.results.reproduction import Axis, Cell, Figure, Plot, Section, Table
-from rheoid.signals.waveform.harmonics import Complex
 from rheoid.simulate.glass.cycle import settled
 from rheoid.simulate.glass.lifetimes import Lifetimes
 from rheoid.simulate.glass.moduli import GlassModuli

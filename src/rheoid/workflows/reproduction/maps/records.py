@@ -7,11 +7,10 @@ from typing import TypeVar
 import numpy as np
 
 from rheoid.errors import InputError
-from rheoid.measurements import FrequencySweep, Waveform
+from rheoid.measurements import Complex, FrequencySweep, Waveform
 from rheoid.readers import read
 from rheoid.signals.maps.channels import Channels
 from rheoid.signals.maps.tones import orderings, triplets
-from rheoid.signals.waveform.harmonics import Complex
 
 TONES, FUNDAMENTAL, PERIODS = (5, 6, 9), 0.2, 4
 SWEEPS, GENTLE, STRONG = "saos", "maps_0.05Pa", "maps_0.1Pa"

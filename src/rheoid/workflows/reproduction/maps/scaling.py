@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from rheoid.measurements import Array
+from rheoid.measurements import Array, Complex, Control
 from rheoid.models.glass import Glass
 from rheoid.results.reproduction import Axis, Cell, Figure, Plot, Section, Table
-from rheoid.signals.waveform.harmonics import Complex
-from rheoid.signals.waveform.survey import Control
 from rheoid.simulate.glass.moduli import GlassModuli, third_compliance
 from rheoid.workflows.reproduction.parts import series
 

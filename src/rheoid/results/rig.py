@@ -1,0 +1,24 @@
+"""What `solid curves` finds in a blowing rig's records."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from rheoid.measurements import Note, Stretch
+from rheoid.results.summary import Summarised, Summary, counted, messages
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RigCurves(Summarised):
+    """Direction 1 is meridional and 2 is hoop. `left_out` gives each other point's reason."""
+
+    curves: list[Stretch]
+    left_out: dict[str, str]
+    warnings: list[Note]
+
+    def summarise(self) -> Summary:
+        reasons = Counter(self.left_out.values())
+        return Summary(
+            f"{counted(len(self.curves), 'curve')} for solid fit",
+            warnings=messages(self.warnings),
+            notes=[f"Points left out as {reason}: {count}." for reason, count in reasons.items()],
+        )
