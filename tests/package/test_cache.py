@@ -53,8 +53,9 @@ class Install:
         self.root, self.package, self.cache = root, root / "rheoid", root / "caché"
         for name in "simulate", "models":
             (self.package / name).mkdir(parents=True)
-        for name in "__init__.py", "errors.py", "simulate/cache.py", "simulate/fingerprint.py":
+        for name in "errors.py", "simulate/cache.py", "simulate/fingerprint.py":
             shutil.copy(Path(rheoid.__file__).parent / name, self.package / name)
+        self.write("rheoid/__init__.py", "")
         self.write("program.py", PROGRAM)
         self.write("rheoid/simulate/scaling.py", SCALING)
         self.write("rheoid/models/factor.py", "FACTOR = 10")

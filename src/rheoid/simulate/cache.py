@@ -111,7 +111,7 @@ def entry(function: Function, exact: bool = False) -> Function:
 
 def callback(function: Callable[..., None], argument: Any) -> Any:
     """Compile a function of one argument for compiled code to call at its `address`."""
-    compiled = CFunc(function, ((argument,), numba.void), locals={}, options=dict(OPTIONS))
+    compiled: Any = CFunc(function, ((argument,), numba.void), locals={}, options=dict(OPTIONS))
     compiled._cache = _Cache(function)
     compiled.compile()
     return compiled
