@@ -1,6 +1,7 @@
 """Parse, call one workflow, print. What a command needs is imported only when it runs."""
 
 import io
+import re
 import sys
 from typing import Annotated
 
@@ -70,9 +71,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every console has every letter
+    words = sys.argv[1:]
+    if sys.platform == "win32":  # cmd.exe leaves on the single quotes of our examples
+        words = [re.sub(r"^'([^']*)'$", r"\1", word) for word in words]
     try:
         # Left to itself, Typer on Windows would expand '*pull*' and every other option's pattern.
-        app(prog_name="rheoid", windows_expand_args=False)
+        app(words, prog_name="rheoid", windows_expand_args=False)
     except InputError as refusal:
         print(f"rheoid: {refusal}", file=sys.stderr)
         sys.exit(REFUSED)

@@ -1,8 +1,10 @@
 """Write files into a folder: each one whole, and none over another unasked."""
 
 import os
+import time
 import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from rheoid.errors import InputError
@@ -32,10 +34,23 @@ def write_files(folder: str | Path, texts: Mapping[str, str], overwrite: bool) -
             for draft, text in zip(drafts, texts.values(), strict=True):
                 draft.write_text(text, encoding="utf-8", newline="\n")
             for draft, path in zip(drafts, paths, strict=True):
-                draft.replace(path)
+                _replace(draft, path)
         finally:
             for draft in drafts:
                 draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}. Choose another --out.") from None
     return paths
+
+
+class InUse(InputError):
+    """Windows will not replace a file that another program has open."""
+
+
+def _replace(draft: Path, path: Path) -> None:
+    for wait in 0.02, 0.1, 0.4, 0:  # a virus scanner or a reader soon lets go
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(wait)
+    raise InUse(f"{path}: cannot be replaced. Close any program that has it open, and run again.")

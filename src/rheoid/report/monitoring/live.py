@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from rheoid.errors import InputError
 from rheoid.report.monitoring.files import ALARMS, FILES, alarm_lines, files
-from rheoid.results.folder import check_free, write_files
+from rheoid.results.folder import InUse, check_free, write_files
 from rheoid.results.monitoring import Monitoring
 
 
@@ -40,6 +39,6 @@ class LiveReport:
     def _write(self, name: str, text: str) -> None:
         try:
             write_files(self.folder, {name: text}, overwrite=True)
-        except InputError:
-            if not name.endswith(".csv"):  # a spreadsheet may have it open, until the next time
+        except InUse:  # a spreadsheet or a browser may have it open, until the next time
+            if not name.endswith((".csv", ".html")):
                 raise
