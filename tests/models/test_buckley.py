@@ -6,10 +6,10 @@ from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
 from rheoid.errors import InputError
-from rheoid.infer.solid.perceptron import jacobian, predict
 from rheoid.infer.solid.buckley import fit_buckley
 from rheoid.infer.solid.curves import Curves
 from rheoid.infer.solid.hybrid import fit_hybrid
+from rheoid.infer.solid.perceptron import jacobian, predict
 from rheoid.measurements import Stretch
 from rheoid.models.solids.bond import BOND, flow
 from rheoid.models.solids.buckley import BUCKLEY, PET

@@ -112,7 +112,7 @@ def entry(function: Function, exact: bool = False) -> Function:
 def callback(function: Callable[..., None], argument: Any) -> Any:
     """Compile a function of one argument for compiled code to call at its `address`."""
     compiled: Any = CFunc(function, ((argument,), numba.void), locals={}, options=dict(OPTIONS))
-    compiled._cache = _Cache(function)  # type: ignore[attr-defined]
+    compiled._cache = _Cache(function)
     compiled.compile()
     return compiled
 
