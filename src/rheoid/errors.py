@@ -6,4 +6,4 @@ class InputError(ValueError):
 
 
 class SimulationWarning(UserWarning):
-    """Some runs failed. The response's `status` says which."""
+    """The material is in doubt, or some runs failed: the response's `status` says which."""

@@ -11,7 +11,7 @@ STORED = Material(model="oldroyd-b", modes=[{"modulus": 10, "relaxation_time": 1
         (export.rheotool, {"material": Fluid("oldroyd-b", 10, 1)}, r"result\.material\(\)"),
         (export.openfoam, {"out": None}, "path of a folder"),
         (export.openfoam, {"density": "water"}, "density is 'water'"),
-        (export.vumat, {"material": None}, "cannot be exported"),
+        (export.vumat, {"material": None}, "of type NoneType"),
         (export.vumat, {"material": "pet", "units": None}, "Choose from mm-MPa"),
         (export.vumat, {"material": "pet", "name": 7}, "starting with a letter"),
     ],

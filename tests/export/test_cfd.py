@@ -51,7 +51,7 @@ def test_rheotool_has_our_stress(tmp_path, record_property, model, modes, log):
     (path,) = export.rheotool(material, tmp_path, density=DENSITY, log_conformation=log)
     assert path.read_text().count("Log;") == log * len(modes)
     worst = error(material, lambda gradient: rheotool_stress(tmp_path, gradient, TIME))
-    record_property("error", worst)
+    record_property("error", float(worst))
     assert worst < 1e-5
 
 
@@ -68,7 +68,7 @@ def test_rheotool_has_our_stress(tmp_path, record_property, model, modes, log):
 def test_openfoam_has_our_stress(tmp_path, record_property, version, material):
     export.openfoam(material, tmp_path, density=DENSITY, solver_version=version)
     worst = error(material, lambda grad: openfoam_stress(tmp_path, version, DENSITY, grad, TIME))
-    record_property("error", worst)
+    record_property("error", float(worst))
     assert worst < 1e-5
 
 

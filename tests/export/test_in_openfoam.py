@@ -82,7 +82,7 @@ def test_a_maxwell_case_has_our_stress(tmp_path, record_property):
     sigma = np.array([first(tmp_path / f"{t}/sigma", "internalField") for t in TIMES])
     wall = np.array([first(tmp_path / f"{t}/wallShearStress", "fixed")[0] for t in TIMES])
     ratios = -DENSITY * np.array([wall / ours.stress, (sigma[:, 0] - sigma[:, 3]) / ours.n1])
-    record_property("error", abs(ratios - 1).max(1))
+    record_property("error", abs(ratios - 1).max(1).tolist())
     assert ratios == pytest.approx(1, abs=1e-5)
 
 

@@ -6,8 +6,8 @@ import pytest
 
 import rheoid
 from rheoid import InputError
+from rheoid.results.tables.csv import csv_text
 from rheoid.workflows.identification.extension import gather_with_extension
-from rheoid.workflows.tables import csv_text
 
 # What each function needs before it looks at its options.
 REQUIRED = {

@@ -13,8 +13,8 @@ import pytest
 
 import rheoid
 from rheoid import InputError
+from rheoid.results.tables.csv import csv_text
 from rheoid.workflows import cluster, jobs
-from rheoid.workflows.tables import csv_text
 
 ALPHAS = {"=soft": 0.15, "medium": 0.3, "stiff": 0.45}
 OWN = Path(__file__).resolve().parents[2] / "examples" / "fene_cr.py"
@@ -221,3 +221,16 @@ def test_a_silent_scheduler_and_a_missing_dask_are_explained(samples, tmp_path, 
 def test_a_bad_option_is_refused_once(samples, tmp_path, command, words):
     assert command("batch", samples, "--out", tmp_path, *words)[0] == 2
     assert not (tmp_path / "samples.csv").exists()
+
+
+def test_a_slip_in_the_pattern_for_extension_is_refused(samples, tmp_path):
+    with pytest.raises(InputError, match="no sample has such a file"):
+        rheoid.batch(samples, tmp_path, extension="*pul*")
+
+
+def test_results_never_go_among_the_users_samples(samples, tmp_path):
+    own = shutil.copytree(samples, tmp_path / "samples")
+    (own / "settings.json").write_text('{"gap": 1}')
+    with pytest.raises(InputError, match="not a batch's"):
+        rheoid.batch(own, tmp_path, overwrite=True)
+    assert (own / "settings.json").read_text() == '{"gap": 1}'

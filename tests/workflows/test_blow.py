@@ -94,6 +94,12 @@ def test_the_command_takes_another_material(command, tmp_path, monkeypatch):
     assert "a&amp;b.json" in (out / "report.html").read_text(encoding="utf-8")
     assert command(*words)[0] == 2
 
+    rheoid.save(rheoid.solid_material("pet"), tmp_path / "fit")
+    (out / "wall-39.vts").write_text("a frame of an earlier, longer blow")
+    assert command(*words[:-1], tmp_path / "fit", "--overwrite")[0] == 0
+    assert rheoid.load(out).inputs[-1].file == "material.json"
+    assert not (out / "wall-39.vts").exists()
+
 
 def test_a_sweep_equals_its_runs_one_at_a_time():
     settings = {"preform.temperature_C": np.array([95, 105]), "rod.speed_m_per_s": [0.5, 1]}

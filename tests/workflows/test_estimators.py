@@ -9,8 +9,8 @@ import pytest
 
 import rheoid
 from rheoid import Fluid, InputError, Waveform, simulate
+from rheoid.results.tables.csv import csv_text
 from rheoid.workflows.estimation import trials
-from rheoid.workflows.tables import csv_text
 
 TIME, VISCOSITY = 0.5, 40.0
 LINEAR = {"relaxation_time": TIME, "viscosity": VISCOSITY}

@@ -9,6 +9,7 @@ import pytest
 
 import rheoid
 from rheoid import Fluid, FrequencySweep, Glass, InputError, Waveform, simulate
+from rheoid.report.monitoring.live import LiveReport
 from rheoid.workflows.demo import glass as gel
 from rheoid.workflows.monitoring.follower import Follower, Options
 
@@ -156,6 +157,38 @@ def test_the_command_goes_on_past_a_bad_file(tmp_path, command):
     assert [each["code"] for each in stored["warnings"]] == ["file_skipped"]
     assert "<b>05min" not in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert command(*words)[0] == 2
+
+
+def test_a_folder_that_cannot_be_listed_hides_no_other(tmp_path, monkeypatch):
+    (tmp_path / "a system folder").mkdir()
+    (tmp_path / "gel 5min.csv").write_text(gel.text(columns(5)))
+    iterdir = Path.iterdir
+
+    def guarded(folder):
+        if folder != tmp_path:
+            raise PermissionError(13, "Access is denied")
+        return iterdir(folder)
+
+    monkeypatch.setattr(Path, "iterdir", guarded)
+    result = rheoid.monitor(tmp_path, inertia=INERTIA)
+    assert len(result.points) == 1 and "a system folder" in result.skipped[0].reason
+
+
+def test_alarms_wait_while_their_log_is_locked(tmp_path, monkeypatch):
+    follower, live = Follower(Options(inertia=INERTIA)), LiveReport(tmp_path, overwrite=False)
+    live.show(follower.result)
+    result, log = follower.take([record(30)]), tmp_path / "alarms.jsonl"
+
+    def locked(path, *arguments, opened=Path.open, **options):
+        if path == log:
+            raise PermissionError
+        return opened(path, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", locked)
+        told = live.show(result)
+    assert told and not log.read_text()
+    assert not live.show(result) and log.read_text() == "".join(told)
 
 
 def test_a_single_tone_is_refused():

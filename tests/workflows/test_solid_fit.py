@@ -8,8 +8,8 @@ import rheoid
 from rheoid import InputError, simulate
 from rheoid.models.solids.buckley import PET
 from rheoid.results.solid import Coverage
+from rheoid.results.tables.csv import csv_text
 from rheoid.workflows.solid.selection import folds_of
-from rheoid.workflows.tables import csv_text
 
 PET_COLUMNS = ["1=time[s]", "*85C*:2=nominal_strain_1[-]", "*85C*:3=nominal_strain_2[-]"]
 PET_COLUMNS += ["*85C*:4=true_stress_1[MPa]", "*85C*:5=true_stress_2[MPa]"]
@@ -77,6 +77,15 @@ def test_repeats_and_the_curves_of_one_blow_are_held_out_together():
     assert folds_of([curve(370, rate) for rate in (1, 4, 1.02, 16)], None, ()) == [0, 1, 0, 2]
     with pytest.raises(InputError, match="its repeats"):
         folds_of([curve(370, 1), curve(370.5, 1.03)], None, ())
+
+
+def test_blows_are_told_apart_though_their_files_share_a_name(tmp_path):
+    for blow, share in ("first", 0), ("second", 1):
+        (tmp_path / blow).mkdir()
+        curves = table([(100, 1.25**i, share) for i in range(17)])
+        (tmp_path / blow / "curves.csv").write_text(csv_text(curves))
+    tests = [test for path in sorted(tmp_path.glob("*/*.csv")) for test in rheoid.read(path)]
+    assert folds_of(tests, None, ()) == [0] * 17 + [1] * 17
 
 
 def test_a_curve_in_the_wrong_unit_spoils_the_verdict():

@@ -43,48 +43,42 @@ def export(
     ] = None,
 ) -> None:
     """Write a material as a solver's input."""
-    from rheoid.results.material import distrust
-
     if to not in TARGETS:
         raise InputError(f"No solver is called '{to}'. Give --to one of {', '.join(TARGETS)}.")
     shared = {"density": density, "overwrite": overwrite}
-    if to == "vumat":
-        _refuse(to, solver_version=solver_version, log_conformation=log_conformation)
-        stored = _vumat(material, out, units, temperature_unit, name=name, **shared)
-    else:
-        not_si = units is not None and units.upper() != "SI"
-        _refuse(to, units=not_si, temperature_unit=temperature_unit, name=name)
-        stored = _cfd(
-            material, out, to, solver_version, log_conformation=log_conformation, **shared
-        )
-    if stored.adequate is False:
-        warn(distrust(stored.verdict))
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as said:
+        if to == "vumat":
+            _refuse(to, solver_version=solver_version, log_conformation=log_conformation)
+            paths = _vumat(material, out, units, temperature_unit, name=name, **shared)
+        else:
+            not_si = units is not None and units.upper() != "SI"
+            _refuse(to, units=not_si, temperature_unit=temperature_unit, name=name)
+            paths = _cfd(
+                material, out, to, solver_version, log_conformation=log_conformation, **shared
+            )
+    for each in said or ():
+        warn(each.message)
+    print(f"\n{wrote(paths)}")
 
 
-def _vumat(material: str, out: Path, units: str | None, scale: str | None, **options: Any) -> Any:
+def _vumat(
+    material: str, out: Path, units: str | None, scale: str | None, **options: Any
+) -> list[Path]:
     from rheoid.export.units import SCALES, SYSTEMS, chosen
 
     units, scale = "mm-MPa" if units is None else units, "K" if scale is None else scale
-    solid = rheoid.solid_material(material)
-    paths = rheoid.export.vumat(solid, out, units=units, temperature_unit=scale, **options)
+    paths = rheoid.export.vumat(material, out, units=units, temperature_unit=scale, **options)
     print(f"Units: {chosen('--units', units, SYSTEMS).spelt}.")
     print(f"Temperature: {chosen('--temperature-unit', scale, SCALES).spelt}.")
-    print(f"\n{wrote(paths)}")
-    return solid
+    return paths
 
 
-def _cfd(material: str, out: Path, to: str, version: str | None, **options: Any) -> Any:
-    from rheoid.export.cfd.fluids import fluid_material
+def _cfd(material: str, out: Path, to: str, version: str | None, **options: Any) -> list[Path]:
     from rheoid.export.cfd.solvers import find_solver
 
-    write = getattr(rheoid.export, to)
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as said:
-        paths = write(material, out, solver_version=version, **options)
-    for each in said or ():
-        warn(each.message)
+    paths = getattr(rheoid.export, to)(material, out, solver_version=version, **options)
     print(f"For the constant folder of a case in {find_solver(to, version).title}.")
-    print(f"\n{wrote(paths)}")
-    return fluid_material(material)
+    return paths
 
 
 def _refuse(to: str, **options: object) -> None:

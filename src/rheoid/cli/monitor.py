@@ -13,7 +13,7 @@ from rheoid.cli.options import (
     Out,
     Overwrite,
     Seed,
-    Select,
+    SelectInEach,
     Texts,
 )
 
@@ -48,7 +48,7 @@ def monitor(
         str | None, option("TIME", "From one test to the next, as 5min.", panel=READING)
     ] = None,
     column: Columns = None,
-    select: Select = None,
+    select: SelectInEach = None,
 ) -> None:
     """Follow an ageing sample towards gelation."""
     options: dict[str, Any] = {"ages": age or [], "mixed": mixed, "interval": interval}

@@ -55,6 +55,14 @@ Constants = Annotated[
         panel=READING,
     ),
 ]
+SelectInEach = Annotated[
+    Texts,
+    option(
+        "TESTS",
+        "Use only these tests of each file: 2,5-8 or part of a name. Repeatable.",
+        panel=READING,
+    ),
+]
 Select = Annotated[
     Texts,
     option(

@@ -117,36 +117,15 @@ def _flow(
     **settings: Any,
 ) -> None:
     from rheoid.results.folder import write_files
-    from rheoid.results.material import distrust
+    from rheoid.results.tables.csv import csv_text
     from rheoid.workflows.simulation import simulate_test
-    from rheoid.workflows.tables import csv_text
 
-    stored = _fluid(material)
-    own = [model for path in model_files for model in rheoid.load_models(path)]
-    try:
-        fluid = stored.fluid(*own)
-    except InputError as refusal:
-        raise InputError(f"{material}: {refusal}") from None
-    across = None if gap is None else stored.gap_with(**gap)
-    if stored.gap and not across:
-        message = "This material was fitted with its bands resolved, and is simulated here as"
-        warn(f"{message} uniform. Add --banding to resolve them.")
-    if across and across.curvature == 0:
-        warn("With no curvature only rounding seeds a band, so a flow may stay unstable.")
-    columns, failure, velocities = simulate_test(fluid, test, across, **settings)
+    columns, cautions, failed, velocities = simulate_test(
+        material, test, model_files, gap, **settings
+    )
     if profile:
         write_files(profile.parent, {profile.name: csv_text(velocities)}, overwrite=True)
-    if stored.adequate is False:
-        warn(distrust(stored.verdict))
-    _finish(columns, [f"{failure} Its cells are empty."] * bool(failure), bool(failure))
-
-
-def _fluid(material: str) -> "rheoid.Material":
-    try:
-        rheoid.solid_material(material)
-    except InputError:
-        return rheoid.Material.load(material)
-    raise InputError(f"{material}: this is a solid. Give --test stretch, with --path FILE.")
+    _finish(columns, cautions, failed)
 
 
 def _stretch(material: str, path: Path, columns: list[str]) -> None:
@@ -156,7 +135,7 @@ def _stretch(material: str, path: Path, columns: list[str]) -> None:
 
 
 def _finish(columns: Any, cautions: list[str], failed: bool) -> None:
-    from rheoid.workflows.tables import csv_text
+    from rheoid.results.tables.csv import csv_text
 
     sys.stdout.write(csv_text(columns))
     for message in cautions[:MOST_WARNINGS]:

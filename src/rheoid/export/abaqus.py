@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 import zlib
 from importlib.metadata import version
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rheoid.errors import InputError
-from rheoid.export.arguments import check_places, checked_density
+from rheoid.export.arguments import check_out, checked_density
 from rheoid.export.caveats import solid_caveats
 from rheoid.export.comments import comment
 from rheoid.export.fortran.layout import fixed_form, literal
@@ -18,8 +19,8 @@ from rheoid.export.fortran.module import Module
 from rheoid.export.units import SCALES, SYSTEMS, Scale, chosen
 from rheoid.measurements import Array
 from rheoid.results.folder import write_files
+from rheoid.results.materials import Source, solid_material
 from rheoid.results.solid import SolidMaterial
-from rheoid.workflows.solid.materials import Source, solid_material
 
 FILES = "vumat.f", "material.inp", "one_element.inp"
 # The template's names that are in scope where the law's are.
@@ -44,7 +45,7 @@ def vumat(
 
     `material` is a solid, its file, or "pet". `density` is in kg/m3 whatever the `units`.
     """
-    check_places(material, out)
+    check_out(out)
     stored = solid_material(material)
     solid = stored.solid()
     density = stored.density if density is None else density
@@ -84,6 +85,8 @@ def vumat(
     )
     templates.filters["literal"] = literal
     texts = {file: templates.get_template(f"{file}.j2").render(values) for file in FILES}
+    for message in stored.cautions():
+        warnings.warn(message, stacklevel=2)
     return write_files(out, texts, overwrite)
 
 

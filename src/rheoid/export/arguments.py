@@ -4,16 +4,9 @@ from os import PathLike
 
 from rheoid.errors import InputError
 from rheoid.measurements.arguments import scalar
-from rheoid.results.material import Material
-from rheoid.results.solid import SolidMaterial
 
 
-def check_places(material: object, out: object) -> None:
-    if not isinstance(material, Material | SolidMaterial | str | PathLike):
-        raise InputError(
-            f"The material is of type {type(material).__name__}, which cannot be exported. Give "
-            "result.material(), or the path of a material.json."
-        )
+def check_out(out: object) -> None:
     if not isinstance(out, str | PathLike):
         raise InputError(f"out is of type {type(out).__name__}. Give the path of a folder.")
 

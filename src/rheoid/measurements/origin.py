@@ -1,6 +1,6 @@
 """Where a test came from, how it was read, and what it was measured with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -23,14 +23,19 @@ class Source:
 
     file: str = ""
     step: str = ""
+    folder: str = field(default="", repr=False, compare=False)  # tells files of one name apart
 
     @property
     def place(self) -> str:
         return joined(self.file, self.step)
 
+    @property
+    def path(self) -> tuple[str, str]:
+        return self.folder, self.file
+
     def within(self, *names: str) -> "Source":
         """A part of this step."""
-        return Source(self.file, joined(self.step, *names))
+        return Source(self.file, joined(self.step, *names), self.folder)
 
 
 @dataclass(frozen=True)

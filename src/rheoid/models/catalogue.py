@@ -28,7 +28,7 @@ def load_models(path: str | Path) -> list[FluidModel]:
         place = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(
             f"{place}: {type(error).__name__}: {str(error).rstrip('.')}. "
-            "Correct the model file; docs/models.md has an example."
+            "Correct the model file; docs/models/own.md has an example."
         ) from None
     models = [m for m in _models_in(namespace).values() if m not in BUILT_IN.values()]
     if not models:

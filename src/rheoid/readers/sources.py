@@ -62,7 +62,7 @@ def _parts(
         seen[step] += 1
         if total[step] > 1:
             step = joined(step, f"table {seen[step]}")
-        source = Source(path.name, step if len(tables) > 1 else "")
+        source = Source(path.name, step if len(tables) > 1 else "", str(path.parent))
         columns = understand_columns(table, hint, options)
         parts.append(Part(source, title, hint, columns, table.rows, table.header.problem))
     return parts

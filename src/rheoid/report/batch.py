@@ -1,11 +1,11 @@
 """The files of `batch`."""
 
 from rheoid.report import figures
-from rheoid.report.csv import as_csv
 from rheoid.report.figures import OTHERS, TITLES, Spec
 from rheoid.report.page import page
 from rheoid.results import Estimate
 from rheoid.results.batch import FILES, Batch, Summary
+from rheoid.results.tables.csv import csv_text
 from rheoid.results.tables.samples import identified
 
 MOST_ROWS, MOST_CURVES, MOST_NAMED = 2000, 200, 24  # in the page; the table holds them all
@@ -25,7 +25,7 @@ def files(result: Batch) -> dict[str, str]:
         most=MOST_ROWS,
         most_curves=MOST_CURVES,
     )
-    texts = as_csv(identified(result)), result.model_dump_json(), report
+    texts = csv_text(identified(result)), result.model_dump_json(), report
     return dict(zip(FILES, texts, strict=True))
 
 

@@ -1,8 +1,8 @@
 """A designed test's files."""
 
 from rheoid.results.design import Design
-from rheoid.workflows.design import waveform
-from rheoid.workflows.tables import csv_text
+from rheoid.results.tables.csv import csv_text
+from rheoid.results.tables.design import waveform
 
 FILES = "result.json", "waveform.csv"
 

@@ -1,10 +1,10 @@
 """The files of `estimate`."""
 
 from rheoid.report import figures
-from rheoid.report.csv import as_csv
 from rheoid.report.figures import OTHERS, Spec
 from rheoid.report.page import page
 from rheoid.results.estimates import Answer, Estimates
+from rheoid.results.tables.csv import csv_text
 from rheoid.results.tables.samples import estimated
 
 FILES = "estimates.csv", "result.json", "report.html"
@@ -16,7 +16,7 @@ def files(result: Estimates) -> dict[str, str]:
         name: chart for name in result.parameter_names if (chart := _chart(result, name))["data"]
     }
     report = page("estimates.html", result, charts=charts, most=MOST_ROWS)
-    texts = as_csv(estimated(result)), result.model_dump_json(), report
+    texts = csv_text(estimated(result)), result.model_dump_json(), report
     return dict(zip(FILES, texts, strict=True))
 
 

@@ -1,8 +1,8 @@
 """The file of `solid curves`."""
 
 from rheoid.results.rig import RigCurves
-from rheoid.workflows.solid.tables import stretch_table
-from rheoid.workflows.tables import csv_text
+from rheoid.results.tables.csv import csv_text
+from rheoid.results.tables.stretch import stretch_table
 
 FILES = ("curves.csv",)
 

@@ -1,9 +1,11 @@
 """A result's files."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from rheoid.errors import InputError
 from rheoid.results.folder import write_files
@@ -35,12 +37,18 @@ def save(
     A material and the estimators from `train` are saved in the same way.
     """
     texts: dict[str, str] = {}
-    for each in result if isinstance(result, list | tuple) else [result]:
+    results: Sequence[Any] = result if isinstance(result, list | tuple) else [result]
+    for each in results:
         own = files_of(each)
         if shared := [name for name in own if name in texts]:
             raise InputError(f"Two of these would share {shared[0]}. Save each to its own folder.")
         texts |= own
-    return write_files(folder, texts, overwrite)
+    written = write_files(folder, texts, overwrite)
+    if overwrite:  # or an earlier run's extra laws and frames would pass for this one's
+        for name in {name for each in results for name in file_names(type(each))} - texts.keys():
+            with suppress(OSError):
+                Path(folder, name).unlink()
+    return written
 
 
 def files_of(result: object) -> dict[str, str]:

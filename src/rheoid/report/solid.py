@@ -5,7 +5,8 @@ from rheoid.models.solids.catalogue import LAWS
 from rheoid.report.figures import BLUE, GREY, VERMILION, Spec, axis, figure, line, only_for, points
 from rheoid.report.page import page
 from rheoid.results.solid_fit import Rows, SolidFit
-from rheoid.workflows.tables import Cell, csv_text
+from rheoid.results.tables.csv import csv_text
+from rheoid.results.tables.rows import Cell
 
 # Each law that was fitted has a material of its own.
 FILES = (

@@ -3,8 +3,6 @@
 from rheoid.results.identification import (
     Band,
     Identification,
-    Input,
-    Message,
     Ranked,
     Test,
     TestFit,
@@ -13,6 +11,7 @@ from rheoid.results.identification import (
 from rheoid.results.laos import Laos
 from rheoid.results.material import Estimate, Material, Mode
 from rheoid.results.next_test import Limits, NextTest, Proposal
+from rheoid.results.stored import Input, Message
 
 __all__ = [
     "Band",

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from pydantic import Field
 
 from rheoid.results import summary as brief
-from rheoid.results.identification import Input, Message, Verdict
+from rheoid.results.identification import Verdict
 from rheoid.results.material import Estimate, listed
-from rheoid.results.stored import Document, Stored
+from rheoid.results.stored import Document, Input, Message, Stored
 
 FILES = "samples.csv", "result.json", "report.html"
 UNDONE = {"refused": "was refused", "failed": "failed"}

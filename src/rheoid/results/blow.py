@@ -3,9 +3,8 @@
 from typing import Any, Literal
 
 from rheoid.results.case import Case
-from rheoid.results.identification import Input, Message
 from rheoid.results.packed import Packed
-from rheoid.results.stored import Document, Stored
+from rheoid.results.stored import Document, Input, Message, Stored
 from rheoid.results.summary import (
     Summary,
     Table,

@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from rheoid.results.identification import Message
-from rheoid.results.stored import Document, Stored
+from rheoid.results.stored import Document, Message, Stored
 from rheoid.results.summary import (
     Remark,
     Summary,

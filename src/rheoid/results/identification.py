@@ -8,7 +8,7 @@ from rheoid.results.banding import Banding
 from rheoid.results.digits import share
 from rheoid.results.material import Constants, Material, listed
 from rheoid.results.next_test import NextTest
-from rheoid.results.stored import Document, Stored
+from rheoid.results.stored import Document, Input, Message, Stored
 from rheoid.results.summary import (
     Block,
     Remark,
@@ -19,21 +19,11 @@ from rheoid.results.summary import (
 )
 
 
-class Message(Stored):
-    code: str
-    message: str
-
-
 class Verdict(Stored):
     """`linear` means that the tests were too gentle to tell models apart."""
 
     kind: Literal["recommended", "tie", "linear", "inadequate"]
     message: str
-
-
-class Input(Stored):
-    file: str
-    sha256: str
 
 
 class Test(Stored):

@@ -3,8 +3,7 @@
 from math import ceil
 from typing import Any, Literal, NamedTuple
 
-from rheoid.results.identification import Input, Message
-from rheoid.results.stored import Document, Stored
+from rheoid.results.stored import Document, Input, Message, Stored
 from rheoid.results.summary import (
     Block,
     Remark,

@@ -131,9 +131,19 @@ class Material(Document, Constants):
 
         if self.gap:
             given = self.gap.model_dump(exclude={"cells"}) | given
-        if given.get("diffusion") and "cells" not in given:  # a band's edge must span a cell
-            given["cells"] = int(min(max(Gap.cells, 0.96 / abs(given["diffusion"])), 1000))
+        if given.get("diffusion") and "cells" not in given:
+            given["cells"] = Gap.cells_for(given["diffusion"])
         return Gap(**given)
+
+    def cautions(self, uniform: bool = False) -> list[str]:
+        """What to warn of when it is used, perhaps in a flow that is held `uniform`."""
+        said = distrust(self.adequate, self.verdict)
+        if self.gap and uniform:
+            said.append(
+                "This material was fitted with its bands resolved, and is simulated here as "
+                "uniform. Add --banding, or in Python gap=material.gap_with(), to resolve them."
+            )
+        return said
 
     def summarise(self) -> Summary:
         at = f" at {celsius(self.temperature)}" if self.temperature else ""
@@ -158,16 +168,14 @@ class Material(Document, Constants):
 
 def judged(what: str, adequate: bool | None, verdict: str | None, body: list[Block]) -> Summary:
     """The summary of a material, which carries the judgement of its fit."""
-    if adequate is False:
-        return Summary(
-            f"{what}, not to be trusted", "bad", advice=[Remark(distrust(verdict))], body=body
-        )
+    if said := distrust(adequate, verdict):
+        return Summary(f"{what}, not to be trusted", "bad", advice=[Remark(*said)], body=body)
     advice = [Remark(verdict)] if verdict else []
     return Summary(what, "good" if adequate else "plain", advice=advice, body=body)
 
 
-def distrust(verdict: str | None) -> str:
-    return f"This material is not to be trusted. {verdict or ''}".strip()
+def distrust(adequate: bool | None, verdict: str | None) -> list[str]:
+    return [f"This material is not to be trusted. {verdict or ''}".strip()] * (adequate is False)
 
 
 def listed(parameters: Mapping[str, Estimate]) -> str:

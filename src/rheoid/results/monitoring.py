@@ -6,9 +6,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from rheoid.results.digits import share
-from rheoid.results.identification import Input, Message
 from rheoid.results.material import Estimate
-from rheoid.results.stored import Document, Stored
+from rheoid.results.stored import Document, Input, Message, Stored
 from rheoid.results.summary import (
     MOST,
     Block,

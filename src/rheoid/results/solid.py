@@ -7,7 +7,7 @@ import numpy as np
 
 from rheoid.measurements import ZERO_CELSIUS, Array
 from rheoid.results.digits import celsius
-from rheoid.results.material import judged
+from rheoid.results.material import distrust, judged
 from rheoid.results.stored import Document, Stored
 from rheoid.results.summary import (
     Block,
@@ -130,6 +130,10 @@ class SolidMaterial(Document):
         from rheoid.models.solids.law import Solid
 
         return Solid(LAWS[self.law], self.constants)
+
+    def cautions(self) -> list[str]:
+        """What to warn of when it is used."""
+        return distrust(self.adequate, self.verdict)
 
     def summarise(self) -> Summary:
         body: list[Block] = []

@@ -3,9 +3,8 @@
 from typing import Any, Literal
 
 from rheoid.errors import InputError
-from rheoid.results.identification import Input, Message
 from rheoid.results.solid import Coverage, SolidMaterial
-from rheoid.results.stored import Document, Stored
+from rheoid.results.stored import Document, Input, Message, Stored
 from rheoid.results.summary import (
     Summary,
     Table,

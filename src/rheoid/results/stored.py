@@ -19,9 +19,13 @@ class Stored(BaseModel):
     FILE: ClassVar[str] = "result.json"  # its name in an output folder
 
     @classmethod
+    def file_at(cls, path: str | Path) -> Path:
+        return Path(path) / cls.FILE if Path(path).is_dir() else Path(path)
+
+    @classmethod
     def load(cls, path: str | Path) -> Self:
         """Read the shape from its JSON file, or from the folder that holds it."""
-        path = Path(path) / cls.FILE if Path(path).is_dir() else Path(path)
+        path = cls.file_at(path)
         try:
             return cls.model_validate_json(stored_text(path))
         except ValidationError as error:
@@ -45,6 +49,16 @@ class Stored(BaseModel):
             many = isinstance(value, list) and len(value) > MANY
             long = many or (isinstance(value, Sized) and len(repr(value)) > LONG)
             yield name, _Elided(value) if long else value
+
+
+class Message(Stored):
+    code: str
+    message: str
+
+
+class Input(Stored):
+    file: str
+    sha256: str
 
 
 class _Elided:

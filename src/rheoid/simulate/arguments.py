@@ -1,11 +1,12 @@
 """What the simulations ask of their arguments."""
 
+import warnings
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rheoid.errors import InputError
+from rheoid.errors import InputError, SimulationWarning
 from rheoid.measurements import Array
 from rheoid.measurements.arguments import number, reals, scalar
 from rheoid.models import Fluid, Glass
@@ -16,7 +17,8 @@ class Stored(Protocol):
     def fluid(self) -> Fluid: ...
 
 
-def as_fluid(material: Fluid | Stored) -> Fluid:
+def as_fluid(material: Fluid | Stored, uniform: bool = False) -> Fluid:
+    """`uniform` is for a flow that could band, and is not allowed to."""
     if isinstance(material, Fluid):
         return material
     if isinstance(material, Glass):
@@ -26,6 +28,8 @@ def as_fluid(material: Fluid | Stored) -> Fluid:
             f"The material is of type {type(material).__name__}, and a fluid is needed. Give a "
             "rheoid.Fluid, result.material() or rheoid.Material.load('material.json')."
         )
+    for message in material.cautions(uniform) if hasattr(material, "cautions") else ():
+        warnings.warn(message, SimulationWarning, stacklevel=3)
     return material.fluid()
 
 

@@ -100,7 +100,8 @@ def _oscillate(
     tolerance: float,
     gap: Gap | None = None,
 ) -> Response:
-    fluid, tolerance = as_fluid(material), checked(tolerance)
+    fluid = as_fluid(material, uniform=flow == "shear" and stress is None and not gap)
+    tolerance = checked(tolerance)
     frequency = positive("frequency", angular_frequency)
     points = _points(points)
     series = _series(stress if strain is None else strain)

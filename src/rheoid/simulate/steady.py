@@ -17,7 +17,7 @@ from rheoid.simulate.response import Response, profile
 def flow_curve(material: Fluid | Stored, rates: ArrayLike, *, gap: Gap | None = None) -> Response:
     """Steady shear at each rate. With a `gap`, each is reached from rest and is free to band."""
     check_gap(gap, "shear", False)
-    fluid = as_fluid(material)
+    fluid = as_fluid(material, uniform=not gap)
     return _steady_across(fluid, rates, gap) if gap else _steady(fluid, "shear", rates)
 
 

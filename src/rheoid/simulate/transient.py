@@ -87,7 +87,7 @@ def _from_rest(
     tolerance: float,
     gap: Gap | None = None,
 ) -> Response:
-    fluid = as_fluid(material)
+    fluid = as_fluid(material, uniform=flow == "shear" and not (stress_control or gap))
     one_of("The flow", flow, FLOWS)
     check_gap(gap, flow, stress_control)
     time = reals("The time", time).ravel()

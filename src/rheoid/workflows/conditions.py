@@ -8,6 +8,7 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.measurements import ZERO_CELSIUS, FlowCurve, Measurement, Note, Startup, Waveform
+from rheoid.results import digits
 from rheoid.workflows.inputs import file_names
 from rheoid.workflows.options import check_choice, check_range
 
@@ -19,10 +20,6 @@ STATED_INERTIA = 0.015  # the relative error in one that a header or a user stat
 def check_conditions(celsius: float | None, geometry: str | None = None) -> None:
     check_range("temperature", celsius, -273, 4700, "degrees Celsius")
     check_choice("geometry", geometry, ("plate", "cone", "cylinder"))
-
-
-def degrees(kelvin: float) -> str:
-    return f"{kelvin - ZERO_CELSIUS:.3g} °C"
 
 
 def same_temperature(one: float | None, other: float | None) -> bool:
@@ -79,7 +76,7 @@ def at_temperature(
             )
     kept = [r for r in records if same_temperature(r.temperature, kelvin)]
     silent = (r for r in kept if r.temperature is None)
-    taken = degrees(kelvin)
+    taken = digits.celsius(kelvin)
     notes = [
         Note("temperature_assumed", f"{name} states no temperature; taken as {taken}.")
         for name in dict.fromkeys(r.source.file or r.name for r in silent)

@@ -8,7 +8,6 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.infer.rounding import rounded_down
-from rheoid.measurements import Array
 from rheoid.results import Message
 from rheoid.results.design import Channel, Design
 from rheoid.signals.maps import design as maps
@@ -95,14 +94,6 @@ def design(
         warnings=[Message(code=code, message=message) for code, message in warnings.items()],
         version=version("rheoid"),
     )
-
-
-def waveform(test: Design) -> dict[str, Array]:
-    """The columns to load into the instrument, from the test's first instant to its last."""
-    time = np.arange(round(test.duration * test.sampling_rate) + 1) / test.sampling_rate
-    values = test.amplitude * maps.wave(test.tones, test.phases, test.fundamental * time)
-    header = {"stress": "stress [Pa]", "strain": "strain [-]", None: "input [-]"}[test.control]
-    return {"time [s]": time, header: values}
 
 
 def _ordered(tones: Sequence[int]) -> list[int]:

@@ -73,13 +73,20 @@ def sources(data: Data) -> list[Item]:
 
 
 def files_in(items: Iterable[Item], ignore: Sequence[Path] = ()) -> Iterator[Item]:
-    """The items, with each folder replaced by all the files under it, however deep."""
+    """The items, with each folder replaced by all the files under it, however deep.
+
+    A folder that cannot be listed stays, to be refused when it is read: it must not hide the rest.
+    """
     for item in items:
         if not isinstance(item, Path):
             yield item
         elif is_folder(item):
-            held = (each for each in inside(item) if not (each.is_symlink() and each.is_dir()))
-            yield from files_in(held, ignore)
+            try:
+                held = [each for each in inside(item) if not (each.is_symlink() and each.is_dir())]
+            except InputError:
+                yield item
+            else:
+                yield from files_in(held, ignore)
         elif not any(item.name == p.name and item.resolve() == p.resolve() for p in ignore):
             yield item
 

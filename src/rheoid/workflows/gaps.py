@@ -1,7 +1,5 @@
 """From what a user types to the gap in which a flow may band."""
 
-import math
-
 from rheoid.results.material import GapSettings
 from rheoid.simulate import Gap
 from rheoid.workflows.options import check_range
@@ -17,5 +15,4 @@ def gap_settings(diffusion: float | None, curvature: float | None) -> GapSetting
     curvature = usual.curvature if curvature is None else curvature
     check_range("diffusion", diffusion, LEAST_DIFFUSION, 1)
     check_range("curvature", curvature, LEAST_CURVATURE, 1)
-    cells = math.ceil(usual.cells * max(1, usual.diffusion / diffusion))
-    return GapSettings(cells=cells, diffusion=diffusion, curvature=curvature)
+    return GapSettings(cells=Gap.cells_for(diffusion), diffusion=diffusion, curvature=curvature)

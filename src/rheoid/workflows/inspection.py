@@ -8,7 +8,6 @@ import numpy as np
 from rheoid.errors import InputError
 from rheoid.measurements import Measurement, Other
 from rheoid.readers import survey
-from rheoid.results.identification import Message
 from rheoid.results.inspection import (
     InspectedColumn,
     InspectedGeometry,
@@ -16,6 +15,7 @@ from rheoid.results.inspection import (
     Inspection,
     Range,
 )
+from rheoid.results.stored import Message
 from rheoid.workflows.arguments import checked
 from rheoid.workflows.files import Data, sources
 from rheoid.workflows.options import Select

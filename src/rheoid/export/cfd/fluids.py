@@ -2,7 +2,6 @@
 
 import warnings
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 
@@ -13,44 +12,35 @@ from rheoid.export.cfd.limits import expressed
 from rheoid.export.cfd.solvers import Solver
 from rheoid.models import BUILT_IN
 from rheoid.results.material import Material
+from rheoid.results.materials import Source, fluid_material, place
 from rheoid.simulate import flow_curve
-from rheoid.workflows.solid.materials import Source, solid_material
 
-
-def fluid_material(source: Source) -> Material:
-    if isinstance(source, Material):
-        return source
-    try:
-        solid = solid_material(source)
-    except InputError:
-        return Material.load(str(source))
-    raise InputError(
-        f"{_place(source)}This is a solid ({solid.law}), and the solver has only fluids, of which "
-        "the nearest is oldroyd-b. Export a solid with --to vumat, or give a material that "
-        "identify wrote."
-    )
+FOR_A_SOLID = (
+    "The solver has only fluids, of which the nearest is oldroyd-b. Export a solid with "
+    "--to vumat, or give a material that identify wrote."
+)
 
 
 def prepared(
     source: Source, solver: Solver, density: float | None
 ) -> tuple[Material, float, list[str]]:
     """The material as the solver will have it, its density, and the notes that head each file."""
-    stored = fluid_material(source)
+    stored = fluid_material(source, FOR_A_SOLID)
     stored = stored.model_copy(update={"model": stored.model.strip().lower()})
     try:
         if stored.model in BUILT_IN:
             stored.fluid()  # refuses missing parameters, and those out of range
         material, changes = expressed(stored, solver)
     except InputError as refusal:
-        raise InputError(f"{_place(source)}{refusal}") from None
+        raise InputError(f"{place(source)}{refusal}") from None
     density = checked_density(density, "liquid", 1020)
     if _falls(stored):
         changes.append(
             "WARNING: the steady stress falls with rate somewhere, so shear can band and the "
             "solver may be unstable there."
         )
-    for change in changes:
-        warnings.warn(change, stacklevel=3)
+    for message in *stored.cautions(), *changes:
+        warnings.warn(message, stacklevel=3)
     notes = [
         f"{BUILT_IN[material.model].title} for {solver.title}, from rheoid {version('rheoid')}.",
         *fluid_caveats(material),
@@ -68,7 +58,3 @@ def _falls(material: Material) -> bool:
     with warnings.catch_warnings(action="ignore", category=SimulationWarning):
         stress = flow_curve(fluid, np.geomspace(0.3 / times.max(), 100 / times.min(), 40)).stress
     return bool(np.any(stress[1:] < 0.999 * stress[:-1]))
-
-
-def _place(source: Source) -> str:
-    return f"{source}: " if isinstance(source, str | Path) else ""

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from rheoid.errors import InputError
-from rheoid.export.arguments import check_places
+from rheoid.export.arguments import check_out
 from rheoid.export.cfd.dictionary import Entries, dictionary
 from rheoid.export.cfd.fluids import prepared
 from rheoid.export.cfd.solvers import Solver, find_solver
 from rheoid.results.folder import write_files
 from rheoid.results.material import Material
-from rheoid.workflows.solid.materials import Source
+from rheoid.results.materials import Source
 
 TYPES = {"oldroyd-b": "Maxwell", "giesekus": "Giesekus", "eptt": "PTT"}
 KEYS = {"alpha": "alphaG", "epsilon": "epsilon"}
@@ -32,7 +32,7 @@ def openfoam(
     `material` is a fluid or its file. `density` is in kg/m3. `solver_version` is v2412 from
     openfoam.com, the default, or the Foundation's 11 or dev.
     """
-    check_places(material, out)
+    check_out(out)
     solver = find_solver("openfoam", solver_version)
     if log_conformation:
         raise InputError(

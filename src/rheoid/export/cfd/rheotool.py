@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from rheoid.export.arguments import check_places
+from rheoid.export.arguments import check_out
 from rheoid.export.cfd.dictionary import Entries, dictionary, number
 from rheoid.export.cfd.fluids import prepared
 from rheoid.export.cfd.solvers import find_solver
 from rheoid.results.folder import write_files
 from rheoid.results.material import Material
-from rheoid.workflows.solid.materials import Source
+from rheoid.results.materials import Source
 
 FILE = "constitutiveProperties"
 TYPES = {
@@ -41,7 +41,7 @@ def rheotool(
 
     `material` is a fluid or its file. `density` is in kg/m3. The one `solver_version` is 9.
     """
-    check_places(material, out)
+    check_out(out)
     fluid, density, notes = prepared(material, find_solver("rheotool", solver_version), density)
     modes: dict[str, Entries] = {}
     for count, mode in enumerate(fluid.modes, 1):

@@ -4,7 +4,7 @@ from rheoid.report.blow import figures, vtk
 from rheoid.report.page import page
 from rheoid.results.blow import MOST_FRAMES, Blow
 from rheoid.results.tables import blow
-from rheoid.workflows.tables import csv_text
+from rheoid.results.tables.csv import csv_text
 
 GRIDS = tuple(f"wall-{frame:02}.vts" for frame in range(MOST_FRAMES))
 FILES = "report.html", "result.json", "history.csv", "wall.csv", "wall.pvd", *GRIDS

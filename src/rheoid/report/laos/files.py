@@ -1,16 +1,16 @@
 """The files of `laos`."""
 
-from rheoid.report.csv import as_csv
 from rheoid.report.laos import cycle, labels, pipkin, sweeps
 from rheoid.report.page import page
 from rheoid.results.laos import HEADLINE, Laos
+from rheoid.results.tables.csv import csv_text
 from rheoid.results.tables.laos import cycles, harmonics, measures
 
 FILES = "result.json", "measures.csv", "harmonics.csv", "cycles.csv", "report.html"
 
 
 def files(result: Laos) -> dict[str, str]:
-    tables = (as_csv(table(result)) for table in (measures, harmonics, cycles))
+    tables = (csv_text(table(result)) for table in (measures, harmonics, cycles))
     texts = result.model_dump_json(indent=1), *tables, render(result)
     return dict(zip(FILES, texts, strict=True))
 

@@ -1,9 +1,9 @@
 """The files of `monitor`."""
 
-from rheoid.report.csv import as_csv
 from rheoid.report.monitoring import figures
 from rheoid.report.page import page
 from rheoid.results.monitoring import Monitoring
+from rheoid.results.tables.csv import csv_text
 from rheoid.results.tables.main import main_table
 
 ALARMS = "alarms.jsonl"
@@ -15,7 +15,7 @@ def files(result: Monitoring, live: bool = False) -> dict[str, str]:
     """A `live` page reloads itself."""
     detailed = [each for each in result.points if each.comparisons][: -DETAILED - 1 : -1]
     report = page("monitoring.html", result, live=live, detailed=detailed, draw=figures)
-    table = as_csv(main_table(result))
+    table = csv_text(main_table(result))
     texts = result.model_dump_json(), "".join(alarm_lines(result)), table, report
     return dict(zip(FILES, texts, strict=True))
 

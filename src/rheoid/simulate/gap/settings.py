@@ -29,6 +29,11 @@ class Settings:
                 self, name, number(f"The gap's {name}", getattr(self, name), *limits)
             )
 
+    @classmethod
+    def cells_for(cls, diffusion: float) -> int:
+        """Enough that a band's edge spans a cell, as it does by default."""
+        return min(math.ceil(cls.cells * max(1, cls.diffusion / abs(diffusion))), 1000)
+
     @property
     def stretch(self) -> float:
         """The width of a cell at the inner wall, over the mean: cells are even in log radius."""

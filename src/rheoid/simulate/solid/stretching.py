@@ -87,8 +87,7 @@ def stretch(
     given = histories[..., 0], histories[..., 1], np.exp(first), np.exp(second)
     response = Stretched(*given, *rest, status=status.reshape(histories.shape[:-2]))  # type: ignore[misc]
     coverage = getattr(material, "coverage", None)
-    doubted = getattr(material, "adequate", None) is False
-    said = [f"This material is not to be trusted. {material.verdict}" if doubted else ""]
+    said = material.cautions() if hasattr(material, "cautions") else []
     for message in filter(None, [*said, response.failure, coverage and coverage.caution(response)]):
         warnings.warn(message, SimulationWarning, stacklevel=2)
     return response

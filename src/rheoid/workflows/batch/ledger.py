@@ -17,6 +17,7 @@ from rheoid.results import Input
 from rheoid.results.batch import FILES, Sample, Summary
 from rheoid.results.folder import check_free, write_files
 from rheoid.workflows.batch.sample import SUMMARY
+from rheoid.workflows.files import inside
 from rheoid.workflows.options import changes
 from rheoid.workflows.parcels import File
 
@@ -28,6 +29,11 @@ class Ledger:
         """Claim the folder, unless it holds a table made in some other way."""
         self.out, self.settings = out, json.dumps(settings, default=_plain, sort_keys=True)
         earlier, now = _settings_in(out), json.loads(self.settings)
+        if not earlier and (out / SAMPLES).is_dir() and inside(out / SAMPLES):
+            raise InputError(
+                f"{out / SAMPLES}: holds files that are not a batch's, and the results would go "
+                "among them. Choose another --out."
+            )
         resumed = earlier == now
         if earlier and not (resumed or overwrite) and any((out / name).exists() for name in FILES):
             raise InputError(
@@ -76,9 +82,10 @@ def model_marks(models: Sequence[FluidModel]) -> list[str]:
 
 def _settings_in(out: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads((out / SAMPLES / SETTINGS).read_bytes()))
+        found = dict(json.loads((out / SAMPLES / SETTINGS).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
+    return found if {"models", "version"} <= found.keys() else {}
 
 
 def _sha256(content: bytes) -> str:

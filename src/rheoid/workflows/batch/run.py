@@ -12,6 +12,7 @@ from rheoid.errors import InputError
 from rheoid.models import FluidModel
 from rheoid.models.catalogue import choose_models
 from rheoid.readers.words.options import parse_all
+from rheoid.readers.words.patterns import matches
 from rheoid.results.batch import FILES, Batch, Sample
 from rheoid.workflows.arguments import checked
 from rheoid.workflows.batch.ledger import SAMPLES, Ledger, model_marks
@@ -84,6 +85,7 @@ def batch(
     if not (isinstance(data, str | os.PathLike) and Path(data).resolve() == out.resolve()):
         ours.append(out)
     samples = sort_samples(data, group, [*ours, *map(Path, model_files)])
+    _check_extension(extension, samples)
     release = version("rheoid")
     ledger = Ledger(out, options | {"models": model_marks(chosen), "version": release}, overwrite)
     progress(f"Identifying {len(samples)} samples")
@@ -104,6 +106,14 @@ def batch(
         seed=seed,
         version=release,
     )
+
+
+def _check_extension(patterns: Sequence[str], samples: Mapping[str, Sequence[Any]]) -> None:
+    """After a slip in a pattern, tests in extension would be fitted as shear."""
+    files = [item for items in samples.values() for item in items if isinstance(item, Path)]
+    for pattern in patterns:
+        if not any(matches(pattern, file) for file in files):
+            raise InputError(f"--extension {pattern}: no sample has such a file. Correct it.")
 
 
 def _unfinished(

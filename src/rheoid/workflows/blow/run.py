@@ -12,6 +12,7 @@ from rheoid.errors import InputError
 from rheoid.results import Input
 from rheoid.results.blow import MOST_FRAMES, Blow, Frames
 from rheoid.results.case import Case
+from rheoid.results.materials import Source, solid_material
 from rheoid.results.packed import Packed
 from rheoid.results.solid import SolidMaterial
 from rheoid.simulate.blow.inflating import History, inflate
@@ -24,7 +25,6 @@ from rheoid.workflows.blow.tables import COLUMNS, numbers
 from rheoid.workflows.inputs import as_messages, fingerprint
 from rheoid.workflows.jobs import in_turn
 from rheoid.workflows.options import Progress, silent
-from rheoid.workflows.solid.materials import Source, solid_material
 
 Settings = Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]]
 
@@ -93,6 +93,8 @@ def _prepared(source: CaseSource, material: Source | None, settings: dict[str, A
     files = files_of(case)
     if material:
         files.pop("material", None)
+    elif "material" in files:
+        files["material"] = SolidMaterial.file_at(files["material"])
     # The stored case stands alone, and tells nothing of the user's folders.
     tables = {key: numbers(str(files[key]), key) for key in COLUMNS if key in files}
     name = f"a {solid.law} law" if material else Path(case.material).name

@@ -4,7 +4,7 @@ import numpy as np
 
 from rheoid import simulate
 from rheoid.models import Fluid
-from rheoid.workflows.tables import csv_text
+from rheoid.results.tables.csv import csv_text
 
 TRUTH = (
     "Giesekus with alpha 0.3, modes of 80 Pa at 0.5 s and 40 Pa at 0.04 s, and a 0.2 Pa s solvent"

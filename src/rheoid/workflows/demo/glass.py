@@ -11,9 +11,9 @@ import numpy as np
 
 from rheoid.measurements import Array
 from rheoid.models import Glass
+from rheoid.results.tables.csv import csv_text
 from rheoid.signals.maps.tones import folded_triplets, orderings, triplets
 from rheoid.simulate import GlassModuli
-from rheoid.workflows.tables import csv_text
 
 TRUTH = "a soft glass whose x falls from 5.8 by 0.1 a minute"
 TONES, FUNDAMENTAL, INERTIA, STRAIN = (5, 6, 9), 0.5, 0.002, 0.6

@@ -6,8 +6,8 @@ import numpy as np
 
 from rheoid import simulate
 from rheoid.measurements import ZERO_CELSIUS, Array
-from rheoid.workflows.solid.materials import solid_material
-from rheoid.workflows.tables import csv_text
+from rheoid.results.materials import solid_material
+from rheoid.results.tables.csv import csv_text
 
 TRUTH = "PET as the Buckley model has it"
 NOISE = 0.01

@@ -1,4 +1,4 @@
-"""The settings of the LAOS paper, which docs/reproduce.md cites."""
+"""The settings of the LAOS paper, which docs/papers.md cites."""
 
 from rheoid.results.estimator import Range
 

@@ -9,9 +9,10 @@ import numpy as np
 from rheoid.errors import InputError
 from rheoid.measurements import FrequencySweep, Measurement, Note, Waveform
 from rheoid.results import Input
+from rheoid.results.digits import celsius
 from rheoid.results.estimates import Sample
 from rheoid.results.estimator import Linear, Protocol
-from rheoid.workflows.conditions import at_temperature, degrees, same_temperature
+from rheoid.workflows.conditions import at_temperature, same_temperature
 from rheoid.workflows.estimation.features import Observation
 from rheoid.workflows.estimation.linear import fit_linear, only_sweep
 from rheoid.workflows.estimation.observing import observe
@@ -63,7 +64,7 @@ class Reader:
         try:
             return read_items(items, self.columns, self.select)
         except InputError:
-            if len(items) < 2:
+            if len(items) < 2 or self.select:  # its numbers count over all the files
                 raise
         records, inputs = [], []
         for item in items:
@@ -100,6 +101,6 @@ class Reader:
 def _check_temperature(name: str, kelvin: float | None, linear: Linear) -> None:
     if kelvin and linear.temperature and not same_temperature(kelvin, linear.temperature):
         raise InputError(
-            f"{name}: measured at {degrees(kelvin)}, and the sweep at "
-            f"{degrees(linear.temperature)}. Give a sweep at the same temperature, or use identify."
+            f"{name}: measured at {celsius(kelvin)}, and the sweep at "
+            f"{celsius(linear.temperature)}. Give a sweep at the same temperature, or use identify."
         )

@@ -20,11 +20,11 @@ def find_cycles(
     """
     cycles = [_cycle(waveform, control, harmonics) for waveform in waveforms]
     proven = {
-        (waveform.source.file, _proven_control(cycle))
+        (waveform.source.path, _proven_control(cycle))
         for waveform, cycle in zip(waveforms, cycles, strict=True)
     }
     for index, (waveform, cycle) in enumerate(zip(waveforms, cycles, strict=True)):
-        file = waveform.source.file
+        file = waveform.source.path
         by_stress = (file, "stress") in proven and (file, "strain") not in proven
         if by_stress and not control and _proven_control(cycle) is None:
             cycles[index] = _cycle(waveform, "stress", harmonics)

@@ -6,9 +6,10 @@ from itertools import pairwise
 from math import isclose
 
 from rheoid.infer.rounding import rounded
+from rheoid.results.digits import celsius
 from rheoid.results.laos import MEASURES, Analysis, Measure, Sweep
 from rheoid.signals.waveform.harmonics import SIGNIFICANCE
-from rheoid.workflows.conditions import SAME_TEMPERATURE, degrees, same_temperature
+from rheoid.workflows.conditions import SAME_TEMPERATURE, same_temperature
 
 SAME = 0.02  # of two frequencies or amplitudes
 NOTABLE = 0.01  # in I3/I1, or in a ratio such as S
@@ -44,7 +45,7 @@ def find_sweeps(analyses: Sequence[Analysis], files: Sequence[str]) -> list[Swee
         first = analyses[members[0]]
         name = f"{rounded(first.angular_frequency, 3):g} rad/s"
         if several_temperatures and first.temperature:
-            name += f", {degrees(first.temperature)}"
+            name += f", {celsius(first.temperature)}"
         name += ", stress control" * (first.control == "stress")
         name += f", {origin}" if several_files and origin else ""
         seen[name] += 1

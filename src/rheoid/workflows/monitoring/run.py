@@ -34,8 +34,9 @@ def monitor(
     """The noise temperature x against age, from three-tone records and frequency sweeps.
 
     `data` is a path, a folder, a pattern such as "runs/*.csv", a data frame, a record, or a list
-    of those. `columns` say what a file does not, as in "4=time[s]". `select` chooses tests by the
-    numbers that `inspect` gives them, or by part of their names. A folder is searched to any depth.
+    of those. `columns` say what a file does not, as in "4=time[s]". `select` chooses tests
+    within each file, by their numbers there or by part of their names. A folder is searched to any
+    depth.
 
     A test's age is read from its file or the file's name, unless `ages` state it, as in
     "run3.csv=15min". `mixed` is when the sample was made. `interval` is the time from one test to

@@ -7,9 +7,9 @@ from pathlib import Path
 from rheoid.errors import InputError, SimulationWarning
 from rheoid.readers import read_paths
 from rheoid.results.solid import SolidMaterial
+from rheoid.results.tables.rows import Cell
+from rheoid.results.tables.stretch import stretch_table
 from rheoid.simulate import stretch
-from rheoid.workflows.solid.tables import stretch_table
-from rheoid.workflows.tables import Cell
 
 
 def simulate_paths(

@@ -65,7 +65,7 @@ def fit_solid(
     progress("Testing stability")
     coverage, curves = Coverage.of(tests), Curves(tests)
     ranking = [judged(name, fits, curves, places, coverage, density, seed) for name in names]
-    ranking.sort(key=lambda each: (not each.stability.sound, each.held_out.mre))
+    ranking.sort(key=lambda r: (not r.material.adequate, not r.stability.sound, r.held_out.mre))
     notes = [note for record in records for note in record.notes]
     doubts += doubts_in(records)
     return SolidFit(

@@ -84,7 +84,7 @@ def folds_of(tests: Sequence[Stretch], count: int | None, named: Sequence[str]) 
 
 def _groups(tests: Sequence[Stretch]) -> list[int]:
     """Curves that would flatter a law if they were split: repeats, and the points of one blow."""
-    places = [(each.source.file, round(each.temperature or 0)) for each in tests]
+    places = [(each.source.path, round(each.temperature or 0)) for each in tests]
     sizes = Counter(places)
     firsts: dict[object, Array] = {}
     keys: list[object] = []

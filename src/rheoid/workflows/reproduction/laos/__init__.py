@@ -1,1 +1,1 @@
-"""The study of the LAOS paper, which docs/reproduce.md cites."""
+"""The study of the LAOS paper, which docs/papers.md cites."""

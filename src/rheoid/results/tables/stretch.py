@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rheoid.measurements.display import stretch_columns
-from rheoid.workflows.tables import Cell
+from rheoid.results.tables.rows import Cell
 
 
 def stretch_table(curves: Iterable[tuple[str, Any]]) -> dict[str, list[Cell]]:

@@ -1,23 +1,23 @@
 """Columns of numbers and of text as CSV, safe to open in a spreadsheet."""
 
 import re
-from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TypeAlias
 
-Cell: TypeAlias = float | str | None
+from rheoid.results.tables.rows import Cell, Columns
 
 # Where a spreadsheet would begin a formula. Some split cells at semicolons and tabs, quoted or not.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
-def csv_text(columns: Mapping[str, Iterable[Cell]]) -> str:
+def csv_text(columns: Columns) -> str:
     """A value that does not exist is an empty cell. The headers are the caller's own words."""
     cells = ([_cell(value) for value in column] for column in columns.values())
     return "\n".join([",".join(columns), *map(",".join, zip(*cells, strict=True)), ""])
 
 
 def _cell(value: Cell) -> str:
+    if isinstance(value, bool):  # spelt as in JSON
+        value = str(value).lower()
     if isinstance(value, str):
         return _quoted(value)
     return "" if value is None or value != value else f"{value + 0.0:.12g}"
