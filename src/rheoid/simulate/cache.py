@@ -21,6 +21,7 @@ from numba.core.serialize import dumps
 
 from rheoid.errors import InputError
 from rheoid.simulate.fingerprint import fingerprint
+from rheoid.simulate.linking import for_linking
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -117,6 +118,6 @@ def callback(function: Callable[..., None], argument: Any) -> Any:
     return compiled
 
 
-def inner(function: Function) -> Function:
+def inner(function: Function, **options: Any) -> Function:
     """Compile a function that only compiled code calls. It is cached as part of its caller."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    return for_linking(function, **OPTIONS, **options)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -77,12 +78,15 @@ def in_turn(
     `share` is how many jobs repay starting a process. Brief jobs travel in batches, to processes
     that are kept for the next call.
     """
+    if (workers := min(thread_count(), len(jobs) // share)) < 2:
+        with threadpool_limits(1):
+            yield from starmap(work, jobs)
+        return
     from joblib import Parallel, delayed, parallel_config
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    workers = max(1, min(thread_count(), len(jobs) // share))
     try:
-        with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
+        with parallel_config("loky", inner_max_num_threads=1):
             yield from Parallel(workers, return_as="generator")(delayed(work)(*job) for job in jobs)
     except TerminatedWorkerError:
         raise InputError(

@@ -156,7 +156,7 @@ def _correct(b: Block) -> None:
         call(b.find_slope, b)
         done = True
         for n in range(GROUP * b.groups):
-            if b.status[n] == Status.OK and not (physical(b, n) and np.isfinite(b.slope[XX, n])):
+            if b.status[n] == Status.OK and not (physical(b, n) and math.isfinite(b.slope[XX, n])):
                 done = False
                 for c in range(4):
                     b.carried[c, n] = 0.5 * (b.carried[c, n] + b.end[c, n])

@@ -1,11 +1,8 @@
 """Compile the gap's inner loops without reference counts, which cost as much as their sums."""
 
-import numba
-
-from rheoid.simulate.cache import OPTIONS, Function
+from rheoid.simulate import cache
 
 
-def inner(function: Function) -> Function:
+def inner(function: cache.Function) -> cache.Function:
     """As `cache.inner`, for a function that neither makes an array nor returns one."""
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(_nrt=False, forceinline=True, **wrappers, **OPTIONS)(function)
+    return cache.inner(function, _nrt=False, forceinline=True)

@@ -155,7 +155,7 @@ def _judge(trial: Array, errors: Array, peak: Array, tolerance: float, speed: fl
         else:  # shear stress grows from A itself, which strong flow makes far smaller than A - I
             size = max(min(shear, 1 + mean), 1e-4)
         common, differing = _moments(errors, k)
-        if not (np.isfinite(common + differing + departure) and (k % 4 == XY or mean > -1)):
+        if not (math.isfinite(common + differing + departure) and (k % 4 == XY or mean > -1)):
             return np.inf
         worst = max(worst, (abs(common) + differing) / size)
         spread, uneven = max(spread, departure / size), max(uneven, differing / size)

@@ -12,7 +12,9 @@ from numba.extending import register_jitable
 from rheoid.measurements import Array
 from rheoid.models.solids.law import Law, Solid
 from rheoid.simulate.cache import entry
+from rheoid.threads import in_threads, thread_count
 
+SHARE = 700  # points that repay starting a thread
 _LOCK = threading.Lock()
 _register = cache(register_jitable(error_model="numpy", _nrt=False))
 
@@ -46,8 +48,14 @@ def advance(
     """One step for each of many points: their stresses[point, 6] and new states."""
     count, states = len(gradients), np.array(states, float, order="C")
     warm, long = (np.broadcast_to(each, count) for each in (temperature, step))
-    ends = np.arange(1, count + 1)
-    return march(solid.law, solid.packed, gradients, warm, long, ends, states, plane)[0], states
+    size = -(-count // max(1, min(thread_count(), count // SHARE)))
+
+    def some(first: int) -> Array:
+        own = slice(first, first + size)
+        ends, given = np.arange(1, len(states[own]) + 1), (gradients[own], warm[own], long[own])
+        return march(solid.law, solid.packed, *given, ends, states[own], plane)[0]
+
+    return np.concatenate(list(in_threads(some, range(0, count, size)))), states
 
 
 def called_by(function: Callable[..., Any]) -> list[Callable[..., Any]]:

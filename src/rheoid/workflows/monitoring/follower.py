@@ -13,6 +13,7 @@ from rheoid.measurements import Note
 from rheoid.results import Input
 from rheoid.results.monitoring import Monitoring, Point, Record, Skipped
 from rheoid.workflows.inputs import as_messages, fingerprint
+from rheoid.workflows.jobs import in_turn
 from rheoid.workflows.monitoring import outlook
 from rheoid.workflows.monitoring.ages import Ages
 from rheoid.workflows.monitoring.alarms import with_new_alarms
@@ -30,6 +31,7 @@ from rheoid.workflows.options import (
 )
 
 EACH = "file_skipped", "left_out", "age_unused"
+SHARE = 8  # fits that repay starting a process
 
 Read = tuple[list[Record], list[Skipped], list[Input]]
 
@@ -150,26 +152,26 @@ class Follower:
         self, groups: Sequence[Group], shared: Inertia | None, progress: Progress
     ) -> dict[str, list[Point]]:
         """Each series' points, of which only the new ones are fitted."""
-        old, options = self.result, self.options
-        fitted = {point.key: point for point in old.points}
+        options, earlier = self.options, {point.key: point for point in self.result.points}
+        inertias = [inertia_for(each, shared, options.inertia is not None) for each in groups]
+        keys = list(map(key_of, groups, inertias))
+        settings = options.method, options.solvent_viscosity, options.seed
+        new = zip(groups, inertias, keys, strict=True)
+        jobs = [(each, inertia, *settings) for each, inertia, key in new if key not in earlier]
+        fitted = dict(earlier)
+        for point in in_turn(make_point, jobs, SHARE):
+            fitted[point.key] = point
+            progress(f"Fitting: {len(fitted) - len(earlier)} of {len(jobs)} records are done")
+
         series: dict[str, list[Point]] = {}
-        changed = set()
-        for each in groups:
-            inertia = inertia_for(each, shared, options.inertia is not None)
-            point, before = fitted.get(key_of(each, inertia)), series.setdefault(each.series, [])
-            if not point:
-                progress(f"Fitting {each.records[0].name}")
-                point = make_point(
-                    each, inertia, options.method, options.solvent_viscosity, options.seed
-                )
-            # A forecast rests on every point before it.
-            if point.key not in fitted or (point.time, point.series) != (each.time, each.series):
-                changed.add(each.series)
-            if each.series in changed:
-                point = point.model_copy(update={"time": each.time, "series": each.series})
-                ahead = outlook.forecast([*before, point], options.seed)
-                point = point.model_copy(update={"forecast": ahead})
-            before.append(point)
+        first_changed: dict[str, int] = {}
+        for each, key in zip(groups, keys, strict=True):
+            point, before = fitted[key], series.setdefault(each.series, [])
+            if key not in earlier or (point.time, point.series) != (each.time, each.series):
+                first_changed.setdefault(each.series, len(before))
+            before.append(point.model_copy(update={"time": each.time, "series": each.series}))
+        for name, first in first_changed.items():
+            series[name][first:] = outlook.with_forecasts(series[name], first, options.seed)
         return series
 
 

@@ -9,12 +9,22 @@ from rheoid.infer.glass.fitting import X
 from rheoid.infer.posterior import INTERVAL
 from rheoid.infer.trend import HORIZON, crossing_times
 from rheoid.results.monitoring import Forecast, Point, Series
+from rheoid.threads import in_threads
 
 GEL = 2.0
 ESTABLISHED = 0.9
 RISE = 0.3  # in x, beyond the intervals: ageing does not do that
 FEWEST = 3  # points, for a forecast
 RECENT, EARLIER = 20, 20  # points that a forecast uses: the last, and a spread of the rest
+
+
+def with_forecasts(points: Sequence[Point], first: int, seed: int) -> list[Point]:
+    """The points from `first` on, each with a forecast that rests on it and on all before it."""
+
+    def ahead(last: int) -> Point:
+        return points[last].model_copy(update={"forecast": forecast(points[: last + 1], seed)})
+
+    return list(in_threads(ahead, range(first, len(points))))
 
 
 def forecast(points: Sequence[Point], seed: int) -> Forecast | None:

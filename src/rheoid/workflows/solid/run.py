@@ -64,7 +64,8 @@ def fit_solid(
 
     progress("Testing stability")
     coverage, curves = Coverage.of(tests), Curves(tests)
-    ranking = [judged(name, fits, curves, places, coverage, density, seed) for name in names]
+    jobs = [(name, fits, curves, places, coverage, density, seed) for name in names]
+    ranking = list(in_turn(judged, jobs, share=1))
     ranking.sort(key=lambda r: (not r.material.adequate, not r.stability.sound, r.held_out.mre))
     notes = [note for record in records for note in record.notes]
     doubts += doubts_in(records)
