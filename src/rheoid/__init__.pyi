@@ -26,7 +26,6 @@ from rheoid.results.estimator import Estimator as Estimator
 from rheoid.results.inspection import Inspection as Inspection
 from rheoid.results.loading import load as load
 from rheoid.results.materials import solid_material as solid_material
-from rheoid.results.measured import read as read
 from rheoid.results.monitoring import Monitoring as Monitoring
 from rheoid.results.reproduction import Reproduction as Reproduction
 from rheoid.results.rig import RigCurves as RigCurves
@@ -44,6 +43,7 @@ from rheoid.workflows.identification import identify as identify
 from rheoid.workflows.inspection import inspect as inspect
 from rheoid.workflows.laos import laos as laos
 from rheoid.workflows.monitoring.run import monitor as monitor
+from rheoid.workflows.reading import read as read
 from rheoid.workflows.reproduction import reproduce as reproduce
 from rheoid.workflows.solid.nodal_distance import nodal_distance as nodal_distance
 from rheoid.workflows.solid.rig_curves import rig_curves as rig_curves

@@ -53,7 +53,7 @@ class Install:
         self.root, self.package, self.cache = root, root / "rheoid", root / "caché"
         for name in "simulate", "models":
             (self.package / name).mkdir(parents=True)
-        for name in "errors.py", "simulate/cache.py", "simulate/fingerprint.py":
+        for name in "errors.py", *(f"simulate/{n}.py" for n in ("cache", "fingerprint", "linking")):
             shutil.copy(Path(rheoid.__file__).parent / name, self.package / name)
         self.write("rheoid/__init__.py", "")
         self.write("program.py", PROGRAM)

@@ -9,8 +9,8 @@ TABLE = {"shear rate [1/s]": [1, 10, 100], "stress [Pa]": [2, 20, 200]}
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((None,), "is no table"),
-        ((["a.csv", "b.csv"],), "Give one path"),
+        ((None,), "Give the paths of files"),
+        (([[1, 2], [3, 4]],), "Give the paths of files"),
         ((TABLE, {"x": "stress[Pa]"}), "list of strings"),
         ((TABLE, [1, 2]), "list of strings"),
         ((TABLE, (), 1.5), "--select '1.5'"),

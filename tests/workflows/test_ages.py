@@ -38,7 +38,9 @@ def test_ages_in_names(name, seconds):
     assert Ages().of(Path(name), record()) == Age(seconds, None, "name")
 
 
-@pytest.mark.parametrize("name", ["0.1Pa", "5rads", "25C", "10mm", "1Hz", "10s-1", "2M", "5min_9s"])
+@pytest.mark.parametrize(
+    "name", ["0.1Pa", "5rads", "25C", "10mm", "1Hz", "10s-1", "2M", "5min_9s", "gel_1_5h", "0_5min"]
+)
 def test_names_that_give_no_age(name):
     with pytest.raises(InputError, match="--age"):
         Ages().of(Path(f"runs/{name}.csv"), record())

@@ -191,6 +191,15 @@ def test_alarms_wait_while_their_log_is_locked(tmp_path, monkeypatch):
     assert not live.show(result) and log.read_text() == "".join(told)
 
 
+def test_data_frames_are_told_apart_by_their_place():
+    frames = [columns(minutes) for minutes in (5, 9)]
+    for given in frames, [rheoid.read(each)[0] for each in frames]:
+        spaced = rheoid.monitor(given, inertia=INERTIA, interval="4min")
+        assert [each.time for each in spaced.points] == [0, 240]
+    pooled = rheoid.monitor(frames, inertia=INERTIA, ages="table *=5min")
+    assert len(pooled.points) == 1 and "same_age" in codes(pooled)
+
+
 def test_a_single_tone_is_refused():
     clock = np.linspace(0, 60, 2000)
     with pytest.raises(InputError, match="tone"):

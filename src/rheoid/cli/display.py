@@ -18,11 +18,10 @@ NAMED = 5  # files in the line that says what was written
 
 def claim(out: Path, kind: "type[Summarised]", overwrite: bool) -> list[Path]:
     """Refuse the folder before any long work is done for it. Returns the files to be written."""
-    from rheoid.report.saving import file_names
     from rheoid.results.folder import check_free
 
-    check_free(out, file_names(kind), overwrite)
-    return [out / name for name in file_names(kind)]
+    check_free(out, kind.FILES, overwrite)
+    return [out / name for name in kind.FILES]
 
 
 def deliver(result: "Summarised", out: Path, overwrite: bool) -> None:

@@ -75,8 +75,11 @@ def _vumat(
 
 def _cfd(material: str, out: Path, to: str, version: str | None, **options: Any) -> list[Path]:
     from rheoid.export.cfd.solvers import find_solver
+    from rheoid.results.materials import fluid_material
 
     paths = getattr(rheoid.export, to)(material, out, solver_version=version, **options)
+    if verdict := fluid_material(material, "").verdict:
+        print(f"The fit's verdict: {verdict}")
     print(f"For the constant folder of a case in {find_solver(to, version).title}.")
     return paths
 

@@ -67,7 +67,6 @@ def monitor(
 
 
 def _watch(folders: list[Path], out: Path, overwrite: bool, options: dict[str, Any]) -> None:
-    from rheoid.report.monitoring.files import FILES
     from rheoid.report.monitoring.live import LiveReport
     from rheoid.workflows.files import as_items
     from rheoid.workflows.monitoring.follower import Follower, Options
@@ -75,7 +74,7 @@ def _watch(folders: list[Path], out: Path, overwrite: bool, options: dict[str, A
 
     live = LiveReport(out, overwrite)
     follower = Follower(Options(**options), live.earlier)
-    results = watch(follower, as_items(folders), [out / name for name in FILES])
+    results = watch(follower, as_items(folders), [out / name for name in rheoid.Monitoring.FILES])
     try:
         for count, result in enumerate(results):
             for line in live.show(result):

@@ -4,7 +4,7 @@ from rheoid.report import figures
 from rheoid.report.figures import OTHERS, TITLES, Spec
 from rheoid.report.page import page
 from rheoid.results import Estimate
-from rheoid.results.batch import FILES, Batch, Summary
+from rheoid.results.batch import Batch, Summary
 from rheoid.results.tables.csv import csv_text
 from rheoid.results.tables.samples import identified
 
@@ -26,7 +26,7 @@ def files(result: Batch) -> dict[str, str]:
         most_curves=MOST_CURVES,
     )
     texts = csv_text(identified(result)), result.model_dump_json(), report
-    return dict(zip(FILES, texts, strict=True))
+    return dict(zip(result.FILES, texts, strict=True))
 
 
 def _quantities(summary: Summary) -> dict[str, Estimate]:

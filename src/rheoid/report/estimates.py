@@ -7,7 +7,6 @@ from rheoid.results.estimates import Answer, Estimates
 from rheoid.results.tables.csv import csv_text
 from rheoid.results.tables.samples import estimated
 
-FILES = "estimates.csv", "result.json", "report.html"
 MOST_ROWS = 2000  # in the page; the table holds them all
 
 
@@ -17,7 +16,7 @@ def files(result: Estimates) -> dict[str, str]:
     }
     report = page("estimates.html", result, charts=charts, most=MOST_ROWS)
     texts = csv_text(estimated(result)), result.model_dump_json(), report
-    return dict(zip(FILES, texts, strict=True))
+    return dict(zip(result.FILES, texts, strict=True))
 
 
 def _chart(result: Estimates, name: str) -> Spec:

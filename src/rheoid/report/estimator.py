@@ -2,8 +2,6 @@
 
 from rheoid.results.estimator import Estimator
 
-FILES = ()  # each is named after its model
-
 
 def files(estimator: Estimator) -> dict[str, str]:
     return {file_name(estimator.model): estimator.model_dump_json(indent=1)}

@@ -3,8 +3,6 @@
 from rheoid.results.material import Material
 from rheoid.results.solid import SolidMaterial
 
-FILES = (Material.FILE,)
-
 
 def files(material: Material | SolidMaterial) -> dict[str, str]:
     return {Material.FILE: material.model_dump_json(indent=2, exclude_none=True)}

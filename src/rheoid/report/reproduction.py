@@ -5,13 +5,12 @@ from rheoid.report.figures import BLUE, GREY, OTHERS, SYMBOLS, VERMILION, Spec
 from rheoid.report.page import page
 from rheoid.results.reproduction import Plot, Reproduction, Series, ours, printed
 
-FILES = "result.json", "report.html"
 COLOURS = BLUE, VERMILION, *OTHERS[1:]
 
 
 def files(result: Reproduction) -> dict[str, str]:
     report = page("reproduction.html", result, drawn=drawn, ours=ours, printed=printed)
-    return dict(zip(FILES, (result.model_dump_json(), report), strict=True))
+    return dict(zip(result.FILES, (result.model_dump_json(), report), strict=True))
 
 
 def drawn(plot: Plot) -> Spec:

@@ -9,9 +9,10 @@ from typing import Any
 
 from rheoid.errors import InputError
 from rheoid.results.folder import write_files
+from rheoid.results.stored import Input
 from rheoid.results.summary import Summarised
 
-# Each module has `FILES`, every name that it may write, and `files`, their texts for a result.
+# Each module has `files`, which gives the texts of a result's files by name.
 _WRITERS = {
     "Batch": "batch",
     "Blow": "blow.files",
@@ -43,20 +44,21 @@ def save(
         if shared := [name for name in own if name in texts]:
             raise InputError(f"Two of these would share {shared[0]}. Save each to its own folder.")
         texts |= own
+    # An earlier run's extra laws and frames would pass for this one's.
+    stale = {name for each in results for name in each.FILES if overwrite} - texts.keys()
+    inputs = [given for each in results for given in getattr(each, "inputs", ())]
+    for name in {given.file for given in inputs} & {*texts, *stale}:
+        if (path := Path(folder, name)).is_file() and Input.of(path) in inputs:
+            raise InputError(f"{path}: is an input, and would be replaced. Choose another --out.")
     written = write_files(folder, texts, overwrite)
-    if overwrite:  # or an earlier run's extra laws and frames would pass for this one's
-        for name in {name for each in results for name in file_names(type(each))} - texts.keys():
-            with suppress(OSError):
-                Path(folder, name).unlink()
+    for name in stale:
+        with suppress(OSError):
+            Path(folder, name).unlink()
     return written
 
 
 def files_of(result: object) -> dict[str, str]:
     return _writer(type(result)).files(result)
-
-
-def file_names(kind: type[Summarised]) -> Sequence[str]:
-    return _writer(kind).FILES
 
 
 def _writer(kind: type) -> ModuleType:

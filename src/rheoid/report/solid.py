@@ -1,21 +1,12 @@
 """The files of `solid fit`."""
 
 from rheoid.measurements import ZERO_CELSIUS
-from rheoid.models.solids.catalogue import LAWS
 from rheoid.report.figures import BLUE, GREY, VERMILION, Spec, axis, figure, line, only_for, points
 from rheoid.report.page import page
 from rheoid.results.solid_fit import Rows, SolidFit
 from rheoid.results.tables.csv import csv_text
 from rheoid.results.tables.rows import Cell
 
-# Each law that was fitted has a material of its own.
-FILES = (
-    "result.json",
-    "report.html",
-    "errors.csv",
-    "material.json",
-    *(f"{law}.json" for law in LAWS),
-)
 MOST_DRAWN = 36
 
 

@@ -1,7 +1,7 @@
 """The outcome of `batch`: a line for each sample, whose whole result is in a folder of its own."""
 
 from collections import Counter
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,7 +10,6 @@ from rheoid.results.identification import Verdict
 from rheoid.results.material import Estimate, listed
 from rheoid.results.stored import Document, Input, Message, Stored
 
-FILES = "samples.csv", "result.json", "report.html"
 UNDONE = {"refused": "was refused", "failed": "failed"}
 
 
@@ -52,6 +51,8 @@ class Batch(Document):
     options: dict[str, Any]
     seed: int
     version: str
+
+    FILES: ClassVar[tuple[str, ...]] = "samples.csv", "result.json", "report.html"
 
     @property
     def identified(self) -> list[Sample]:

@@ -1,6 +1,6 @@
 """A simulated blow: result.json. Values are SI, and z runs up the axis to the neck."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from rheoid.results.case import Case
 from rheoid.results.packed import Packed
@@ -12,6 +12,8 @@ from rheoid.results.summary import (
 )
 
 MOST_FRAMES = 40
+GRIDS = tuple(f"wall-{frame:02}.vts" for frame in range(MOST_FRAMES))
+INVALID = "inadequate_material", "wrong_temperature"  # warnings that void a result
 
 
 class Frames(Stored):
@@ -58,12 +60,22 @@ class Blow(Document):
     options: dict[str, Any]
     version: str
 
+    FILES: ClassVar[tuple[str, ...]] = (
+        "report.html",
+        "result.json",
+        "history.csv",
+        "wall.csv",
+        "wall.pvd",
+        *GRIDS,
+    )
+
     def summarise(self) -> Summary:
         headline = {
             "completed": "The blow ran to its end",
             "burst": "The wall burst",
             "failed": "The solve failed",
         }[self.outcome]
+        valid = not any(each.code in INVALID for each in self.warnings)
         figures = {
             "time [s]": self.time[-1],
             "peak pressure [MPa]": self.peak_pressure / 1e6,
@@ -73,8 +85,8 @@ class Blow(Document):
         if self.mould_gap is not None:
             figures["gap to the mould [mm]"] = self.mould_gap * 1e3
         return Summary(
-            headline,
-            "good" if self.outcome == "completed" else "bad",
+            headline if valid else f"{headline}, but its material does not apply",
+            "good" if valid and self.outcome == "completed" else "bad",
             verdict=self.verdict,
             warnings=messages(self.warnings),
             body=[Table(list(figures), [[f"{each:.3g}" for each in figures.values()]])],

@@ -1,6 +1,6 @@
 """The settings of a three-tone test."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from rheoid.results.stored import Document, Message, Stored
 from rheoid.results.summary import (
@@ -45,6 +45,8 @@ class Design(Document):
     channels: list[Channel]
     warnings: list[Message]
     version: str
+
+    FILES: ClassVar[tuple[str, ...]] = "result.json", "waveform.csv"
 
     def summarise(self) -> Summary:
         from rheoid.signals.maps.design import spelt

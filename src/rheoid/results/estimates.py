@@ -1,7 +1,7 @@
 """The outcome of `estimate`: result.json."""
 
 from collections import Counter
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -68,6 +68,8 @@ class Estimates(Document):
     inputs: list[Input]
     options: dict[str, Any]
     version: str
+
+    FILES: ClassVar[tuple[str, ...]] = "estimates.csv", "result.json", "report.html"
 
     @property
     def answered(self) -> list[Sample]:

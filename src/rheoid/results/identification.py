@@ -1,6 +1,6 @@
 """The outcome of `identify`: result.json. It holds all that the report shows."""
 
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -115,6 +115,8 @@ class Identification(Document):
     options: dict[str, Any]
     seed: int
     version: str
+
+    FILES: ClassVar[tuple[str, ...]] = "result.json", Material.FILE, "report.html"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

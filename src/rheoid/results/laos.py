@@ -1,7 +1,7 @@
 """The outcome of `laos`: result.json. It holds all that the report shows."""
 
 from math import ceil
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from rheoid.results.stored import Document, Input, Message, Stored
 from rheoid.results.summary import (
@@ -179,6 +179,14 @@ class Laos(Document):
     inputs: list[Input]
     options: dict[str, Any]
     version: str
+
+    FILES: ClassVar[tuple[str, ...]] = (
+        "result.json",
+        "measures.csv",
+        "harmonics.csv",
+        "cycles.csv",
+        "report.html",
+    )
 
     def summarise(self) -> Summary:
         body: list[Block] = []

@@ -1,6 +1,7 @@
 """Open any stored file or output folder, whatever wrote it."""
 
 import json
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,20 @@ def load(path: str | Path) -> Any:
     if estimators := [Estimator.load(file) for file in sorted(path.glob("*.json"))]:
         return estimators
     raise InputError(f"{path}: holds no result, material or estimator. Give a command's --out.")
+
+
+def written_in(folder: Path) -> tuple[str, ...]:
+    """The names of the files that belong to the result in a folder."""
+    path = folder / Document.FILE
+    try:
+        return _files_beside(path, path.stat().st_mtime_ns)
+    except (OSError, InputError):
+        return ()
+
+
+@lru_cache(maxsize=8)  # a watched folder is listed ten times a second
+def _files_beside(result: Path, version: int) -> tuple[str, ...]:
+    return _kind(result).FILES
 
 
 def _kind(path: Path) -> type[Document]:

@@ -124,6 +124,7 @@ class Material(Document, Constants):
     gap: GapSettings | None = None
 
     FILE: ClassVar[str] = "material.json"
+    FILES: ClassVar[tuple[str, ...]] = (FILE,)
 
     def gap_with(self, **given: Any) -> "Gap":
         """The gap to simulate across: the fit's if it had one, with `Gap`'s fields as given."""

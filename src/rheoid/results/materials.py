@@ -7,6 +7,7 @@ from pathlib import Path
 from rheoid.errors import InputError
 from rheoid.results.material import Material
 from rheoid.results.solid import Coverage, SolidMaterial
+from rheoid.results.stored import Document
 
 Source = SolidMaterial | Material | str | Path
 PET_DENSITY = 1330.0  # as in the PET paper
@@ -55,6 +56,12 @@ def _material(source: Source, wanted: type[Material | SolidMaterial]) -> Materia
 
         return SolidMaterial(
             law="buckley", constants=dict(PET.constants), density=PET_DENSITY, coverage=PET_COVERAGE
+        )
+    path = Path(source)
+    if path.name == Document.FILE or (path.is_dir() and not (path / Material.FILE).exists()):
+        raise InputError(
+            f"{source}: this is not a material. Give the material.json that identify or solid fit "
+            "wrote, or its folder. A batch has one for each sample, under samples."
         )
     with suppress(InputError):
         return SolidMaterial.load(source) if wanted is Material else Material.load(source)

@@ -1,9 +1,5 @@
 """The tests that `read` returns, as a list that shows itself in brief."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from rheoid import readers
 from rheoid.measurements import Measurement
 from rheoid.measurements.display import span
 from rheoid.results.digits import celsius
@@ -34,10 +30,3 @@ class Measurements(Summarised, list[Measurement]):
             body=[Table(columns, rows), *more(len(self) - MOST)],
             notes=messages((note for each in self for note in each.notes), 4),
         )
-
-
-def read(source: Any, columns: Sequence[str] = (), select: Sequence[str] = ()) -> Measurements:
-    return Measurements(readers.read(source, columns, select))
-
-
-read.__doc__ = readers.read.__doc__

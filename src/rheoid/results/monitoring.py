@@ -1,7 +1,7 @@
 """The outcome of `monitor`: result.json. It holds all that is needed to carry on."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -19,6 +19,7 @@ from rheoid.results.summary import (
 
 Pairs = list[tuple[float, float]]  # complex numbers, as real and imaginary parts
 Regime = Literal["liquid", "pre-gel", "near gel", "gel", "uncertain"]
+ALARMS = "alarms.jsonl"
 
 
 class Sweep(Stored):
@@ -167,6 +168,14 @@ class Monitoring(Document):
     seed: int
     version: str
 
+    FILES: ClassVar[tuple[str, ...]] = "result.json", ALARMS, "points.csv", "report.html"
+
+    @property
+    def verdict(self) -> str:
+        """A line for each series."""
+        named = len(self.series) > 1
+        return "\n".join(f"{each.name}: " * named + each.verdict for each in self.series)
+
     def summarise(self) -> Summary:
         columns = "min", "x (90% interval)", "P(x<5)", "P(x<3)", "P(x<2)", "regime", "channels"
         body: list[Block] = []
@@ -176,11 +185,10 @@ class Monitoring(Document):
             body += [Heading(series.name), Table(columns, list(map(_row, points[-2 * MOST :])))]
             latest.append(points[-1])
         states = (f"{each.series}: {each.state} at {each.time / 60:.4g} min" for each in latest)
-        named = len(self.series) > 1
         return Summary(
             "; ".join(states) or "No test has been read yet",
             "plain" if all(each.adequate for each in latest) else "caution",
-            verdict="\n".join(f"{each.name}: " * named + each.verdict for each in self.series),
+            verdict=self.verdict,
             warnings=messages(self.warnings),
             body=body,
             notes=messages(self.notes),

@@ -1,6 +1,6 @@
 """The outcome of `reproduce`: result.json. Any paper's tables and figures, as plain data."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -91,6 +91,8 @@ class Reproduction(Document, Study):
     options: dict[str, Any]
     seed: int
     version: str
+
+    FILES: ClassVar[tuple[str, ...]] = "result.json", "report.html"
 
     def summarise(self) -> brief.Summary:
         headlines: dict[bool | None, tuple[str, brief.Tone]] = {

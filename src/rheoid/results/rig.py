@@ -2,8 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import ClassVar
 
 from rheoid.measurements import Note, Stretch
+from rheoid.results.stored import Input
 from rheoid.results.summary import Summarised, Summary, counted, messages
 
 
@@ -14,6 +16,9 @@ class RigCurves(Summarised):
     curves: list[Stretch]
     left_out: dict[str, str]
     warnings: list[Note]
+    inputs: list[Input]
+
+    FILES: ClassVar[tuple[str, ...]] = ("curves.csv",)
 
     def summarise(self) -> Summary:
         reasons = Counter(self.left_out.values())

@@ -18,6 +18,7 @@ from rheoid.results.summary import (
 if TYPE_CHECKING:
     from rheoid.models.solids.law import Solid
 
+LawName = Literal["buckley", "hybrid", "learned"]
 Span = tuple[float, float]
 # How far beyond its data a quantity may go unremarked: a factor, and then a margin.
 _SLACK = {
@@ -115,7 +116,7 @@ class SolidMaterial(Document):
     """`adequate` and `verdict` repeat the judgement of the fit that the material came from."""
 
     format: Literal[1] = 1
-    law: Literal["buckley", "hybrid", "learned"]
+    law: LawName
     constants: dict[str, Any]
     density: float | None = None
     coverage: Coverage | None = None
@@ -123,6 +124,7 @@ class SolidMaterial(Document):
     verdict: str | None = None
 
     FILE: ClassVar[str] = "material.json"
+    FILES: ClassVar[tuple[str, ...]] = (FILE,)
 
     def solid(self) -> "Solid":
         """These numbers, ready to simulate."""
@@ -141,4 +143,5 @@ class SolidMaterial(Document):
             body.append(Remark(f"{self.density:g} kg/m^3", "density"))
         if self.coverage:
             body.append(Remark(str(self.coverage), "its data covers"))
-        return judged(f"The {self.law} law", self.adequate, self.verdict, body)
+        name = self.law.title() if self.law == "buckley" else self.law
+        return judged(f"The {name} law", self.adequate, self.verdict, body)

@@ -1,9 +1,9 @@
 """The outcome of `solid fit`: result.json."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 from rheoid.errors import InputError
-from rheoid.results.solid import Coverage, SolidMaterial
+from rheoid.results.solid import Coverage, LawName, SolidMaterial
 from rheoid.results.stored import Document, Input, Message, Stored
 from rheoid.results.summary import (
     Summary,
@@ -70,7 +70,7 @@ class RankedLaw(Stored):
 
 
 class SolidFit(Document):
-    """`ranking` has the stable laws first, each group by its error on held-out tests."""
+    """`ranking` has the adequate laws and then the stable ones first, each by held-out error."""
 
     format: Literal[1] = 1
     adequate: bool
@@ -84,6 +84,11 @@ class SolidFit(Document):
     options: dict[str, Any]
     seed: int
     version: str
+
+    FILES: ClassVar[tuple[str, ...]] = (
+        *("result.json", "report.html", "errors.csv", SolidMaterial.FILE),
+        *(f"{law}.json" for law in get_args(LawName)),  # each law that was fitted
+    )
 
     def material(self, law: str | None = None) -> SolidMaterial:
         """The first law's, or the one named."""

@@ -1,5 +1,6 @@
 """What all stored shapes share."""
 
+import hashlib
 from collections.abc import Iterator, Sized
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -59,6 +60,11 @@ class Message(Stored):
 class Input(Stored):
     file: str
     sha256: str
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        with path.open("rb") as file:
+            return cls(file=path.name, sha256=hashlib.file_digest(file, "sha256").hexdigest())
 
 
 class _Elided:

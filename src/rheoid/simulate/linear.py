@@ -26,6 +26,9 @@ class Moduli(NamedTuple):
         """The `columns` as a DataFrame. A batch's members are numbered in `material`."""
         return frame(self.columns, "material")
 
+    def _repr_html_(self) -> str:
+        return self.to_frame()._repr_html_()
+
     def __repr__(self) -> str:
         return summary(self, self.columns)
 

@@ -83,6 +83,9 @@ class Response:
         """The `columns` as a DataFrame. A batch's members are numbered in `material`."""
         return frame(self.columns, "material")
 
+    def _repr_html_(self) -> str:
+        return self.to_frame()._repr_html_()
+
     def __repr__(self) -> str:
         across = "" if self.position is None else f"velocity at {len(self.position)} positions"
         return summary(self, self.columns, self.flow, across, self.failure)

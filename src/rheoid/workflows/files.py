@@ -15,7 +15,7 @@ Item: TypeAlias = Any
 # One item or several. A path may be of a folder, or hold the wildcards * and ?.
 Data: TypeAlias = Any
 
-_NOT_DATA = re.compile(r"[.~].*|thumbs\.db|desktop\.ini|readme(\.\w+)?", re.IGNORECASE)
+_NOT_DATA = re.compile(r"[.~].*|thumbs\.db|desktop\.ini|readme(\.\w+)?|.*\.html", re.IGNORECASE)
 
 
 def as_items(data: Data) -> list[Item]:
@@ -47,10 +47,17 @@ def matching(pattern: str | os.PathLike[str]) -> list[Path]:
 
 
 def inside(folder: Path) -> list[Path]:
+    """What a folder holds, less any result that was written to it."""
     try:
-        return _data_among(folder.iterdir())
+        paths = _data_among(folder.iterdir())
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}. Check the path.") from None
+    if folder / "result.json" not in paths:
+        return paths
+    from rheoid.results.loading import written_in
+
+    ours = written_in(folder)
+    return [path for path in paths if path.name not in ours]
 
 
 def sources(data: Data) -> list[Item]:

@@ -1,6 +1,5 @@
 """Read a job's measurements, and keep what its result must say of them."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -31,18 +30,13 @@ def read_items(
 
         records += read_all(unread, columns, list(map(str, select)))
     inputs: dict[str, Input] = {}
-    for marked in (fingerprint(item) for item in items if isinstance(item, Path)):
+    for marked in (Input.of(item) for item in items if isinstance(item, Path)):
         if (first := inputs.setdefault(marked.sha256, marked)) is not marked:
             raise InputError(
                 f"{marked.file}: the same data as {first.file}, which would count twice. "
                 "Give it once."
             )
     return records, list(inputs.values())
-
-
-def fingerprint(path: Path) -> Input:
-    with path.open("rb") as file:
-        return Input(file=path.name, sha256=hashlib.file_digest(file, "sha256").hexdigest())
 
 
 def file_names(records: Iterable[Measurement]) -> str:

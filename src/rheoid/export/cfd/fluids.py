@@ -40,7 +40,7 @@ def prepared(
             "solver may be unstable there."
         )
     for message in *stored.cautions(), *changes:
-        warnings.warn(message, stacklevel=3)
+        warnings.warn(message.removeprefix("WARNING: "), stacklevel=3)
     notes = [
         f"{BUILT_IN[material.model].title} for {solver.title}, from rheoid {version('rheoid')}.",
         *fluid_caveats(material),

@@ -2,12 +2,9 @@
 
 from rheoid.report.blow import figures, vtk
 from rheoid.report.page import page
-from rheoid.results.blow import MOST_FRAMES, Blow
+from rheoid.results.blow import GRIDS, Blow
 from rheoid.results.tables import blow
 from rheoid.results.tables.csv import csv_text
-
-GRIDS = tuple(f"wall-{frame:02}.vts" for frame in range(MOST_FRAMES))
-FILES = "report.html", "result.json", "history.csv", "wall.csv", "wall.pvd", *GRIDS
 
 
 def files(result: Blow) -> dict[str, str]:
@@ -20,7 +17,7 @@ def files(result: Blow) -> dict[str, str]:
         csv_text({name: [float(f"{v:.6g}") for v in each] for name, each in wall.items()}),
         vtk.series(dict(zip(grids, times, strict=True))),
     )
-    return dict(zip(FILES, texts, strict=False)) | grids
+    return dict(zip(result.FILES, texts, strict=False)) | grids
 
 
 def _grids(result: Blow) -> dict[str, str]:

@@ -5,8 +5,6 @@ from rheoid.report.identify import figures
 from rheoid.report.page import page
 from rheoid.results import Identification
 
-FILES = "result.json", *material.FILES, "report.html"
-
 
 def files(result: Identification) -> dict[str, str]:
     return {

@@ -6,13 +6,11 @@ from rheoid.results.laos import HEADLINE, Laos
 from rheoid.results.tables.csv import csv_text
 from rheoid.results.tables.laos import cycles, harmonics, measures
 
-FILES = "result.json", "measures.csv", "harmonics.csv", "cycles.csv", "report.html"
-
 
 def files(result: Laos) -> dict[str, str]:
     tables = (csv_text(table(result)) for table in (measures, harmonics, cycles))
     texts = result.model_dump_json(indent=1), *tables, render(result)
-    return dict(zip(FILES, texts, strict=True))
+    return dict(zip(result.FILES, texts, strict=True))
 
 
 def render(result: Laos) -> str:

@@ -6,8 +6,6 @@ from rheoid.results.monitoring import Monitoring
 from rheoid.results.tables.csv import csv_text
 from rheoid.results.tables.main import main_table
 
-ALARMS = "alarms.jsonl"
-FILES = "result.json", ALARMS, "points.csv", "report.html"
 DETAILED = 30  # the latest points, whose fits are drawn
 
 
@@ -17,7 +15,7 @@ def files(result: Monitoring, live: bool = False) -> dict[str, str]:
     report = page("monitoring.html", result, live=live, detailed=detailed, draw=figures)
     table = csv_text(main_table(result))
     texts = result.model_dump_json(), "".join(alarm_lines(result)), table, report
-    return dict(zip(FILES, texts, strict=True))
+    return dict(zip(result.FILES, texts, strict=True))
 
 
 def alarm_lines(result: Monitoring) -> list[str]:

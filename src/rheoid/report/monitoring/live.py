@@ -4,9 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from rheoid.report.monitoring.files import ALARMS, FILES, alarm_lines, files
+from rheoid.report.monitoring.files import alarm_lines, files
 from rheoid.results.folder import InUse, check_free, write_files
-from rheoid.results.monitoring import Monitoring
+from rheoid.results.monitoring import ALARMS, Monitoring
 
 
 class LiveReport:
@@ -15,7 +15,7 @@ class LiveReport:
     def __init__(self, folder: Path, overwrite: bool) -> None:
         self.folder, stored = folder, folder / "result.json"
         self.earlier = Monitoring.load(stored) if stored.exists() and not overwrite else None
-        check_free(folder, FILES, overwrite or bool(self.earlier))
+        check_free(folder, Monitoring.FILES, overwrite or bool(self.earlier))
         log = folder / ALARMS
         self._logged = log.read_bytes().count(b"\n") if self.earlier and log.exists() else 0
         self._told, self._started = self._logged, False

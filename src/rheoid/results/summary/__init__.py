@@ -1,6 +1,7 @@
 """A result's summary is written once, and shown on a terminal or in a notebook."""
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 from rheoid.measurements.display import counted
 from rheoid.results.summary.shape import (
@@ -38,6 +39,8 @@ __all__ = [
 
 class Summarised(ABC):
     """`repr` is one line, `print` shows what the command does, and a notebook shows the same."""
+
+    FILES: ClassVar[tuple[str, ...]] = ()  # every name that saving it may write
 
     @abstractmethod
     def summarise(self) -> Summary: ...

@@ -53,6 +53,9 @@ class Stretched:
         """The `columns` as a DataFrame. A batch's paths are numbered in `curve`."""
         return frame(self.columns, "curve")
 
+    def _repr_html_(self) -> str:
+        return self.to_frame()._repr_html_()
+
     def __repr__(self) -> str:
         return summary(self, self.columns, self.failure)
 

@@ -14,13 +14,14 @@ from rheoid.errors import InputError
 from rheoid.models import FluidModel
 from rheoid.models.catalogue import BUILT_IN
 from rheoid.results import Input
-from rheoid.results.batch import FILES, Sample, Summary
+from rheoid.results.batch import Batch, Sample, Summary
 from rheoid.results.folder import check_free, write_files
 from rheoid.workflows.batch.sample import SUMMARY
 from rheoid.workflows.files import inside
 from rheoid.workflows.options import changes
 from rheoid.workflows.parcels import File
 
+FILES = Batch.FILES
 SAMPLES, SETTINGS = "samples", "settings.json"
 
 

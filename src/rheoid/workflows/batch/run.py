@@ -13,7 +13,8 @@ from rheoid.models import FluidModel
 from rheoid.models.catalogue import choose_models
 from rheoid.readers.words.options import parse_all
 from rheoid.readers.words.patterns import matches
-from rheoid.results.batch import FILES, Batch, Sample
+from rheoid.results.batch import Batch, Sample
+from rheoid.results.summary import counted
 from rheoid.workflows.arguments import checked
 from rheoid.workflows.batch.ledger import SAMPLES, Ledger, model_marks
 from rheoid.workflows.batch.sample import Fault, identify_sample
@@ -81,14 +82,14 @@ def batch(
         "diffusion": diffusion,
         "curvature": curvature,
     }
-    ours = [out / name for name in (*FILES, SAMPLES)]
+    ours = [out / name for name in (*Batch.FILES, SAMPLES)]
     if not (isinstance(data, str | os.PathLike) and Path(data).resolve() == out.resolve()):
         ours.append(out)
     samples = sort_samples(data, group, [*ours, *map(Path, model_files)])
     _check_extension(extension, samples)
     release = version("rheoid")
     ledger = Ledger(out, options | {"models": model_marks(chosen), "version": release}, overwrite)
-    progress(f"Identifying {len(samples)} samples")
+    progress(f"Identifying {counted(len(samples), 'sample')}")
     lines: dict[str, Sample] = {}
     jobs = _unfinished(samples, chosen, options, ledger, lines)
     for entry, outcome in as_done(jobs, len(samples), workers, scheduler):

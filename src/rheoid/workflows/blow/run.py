@@ -10,7 +10,7 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.results import Input
-from rheoid.results.blow import MOST_FRAMES, Blow, Frames
+from rheoid.results.blow import INVALID, MOST_FRAMES, Blow, Frames
 from rheoid.results.case import Case
 from rheoid.results.materials import Source, solid_material
 from rheoid.results.packed import Packed
@@ -22,7 +22,7 @@ from rheoid.workflows.blow.cases import CaseSource, files_of, load_case, plain, 
 from rheoid.workflows.blow.cautions import cautions, gaps, verdict
 from rheoid.workflows.blow.process import process_of
 from rheoid.workflows.blow.tables import COLUMNS, numbers
-from rheoid.workflows.inputs import as_messages, fingerprint
+from rheoid.workflows.inputs import as_messages
 from rheoid.workflows.jobs import in_turn
 from rheoid.workflows.options import Progress, silent
 
@@ -98,18 +98,19 @@ def _prepared(source: CaseSource, material: Source | None, settings: dict[str, A
     # The stored case stands alone, and tells nothing of the user's folders.
     tables = {key: numbers(str(files[key]), key) for key in COLUMNS if key in files}
     name = f"a {solid.law} law" if material else Path(case.material).name
-    inputs = [fingerprint(path) for path in (*own, *files.values())]
+    inputs = [Input.of(path) for path in (*own, *files.values())]
     return _Job(varied(case, tables | {"material": name}), solid, process, inputs, settings)
 
 
 def _blown(job: _Job) -> Blow:
     process, rod = job.process, job.process.rod
     history = inflate(job.material.solid(), process)
-    apart = gaps(history, process)
+    apart, doubts = gaps(history, process), as_messages(cautions(history, process, job.material))
+    void = any(each.code in INVALID for each in doubts)
     return Blow(
         outcome=history.outcome,
-        verdict=verdict(history),
-        warnings=as_messages(cautions(history, process, job.material)),
+        verdict="Do not rely on this: the material does not apply. " * void + verdict(history),
+        warnings=doubts,
         peak_pressure=history.pressure.max(),
         final_volume=history.volume[-1],
         least_thickness=history.thickness[-1].min(),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rheoid.errors import InputError
-from rheoid.results import Message
+from rheoid.results import Input, Message
 from rheoid.results.estimates import Applied, Estimates, Sample
 from rheoid.results.estimator import Estimator, Linear
 from rheoid.workflows.arguments import checked
@@ -17,7 +17,7 @@ from rheoid.workflows.estimation.linear import fit_linear, only_sweep
 from rheoid.workflows.estimation.loading import Source, load_estimators, resimulator
 from rheoid.workflows.estimation.reading import Reader
 from rheoid.workflows.files import Data, sources
-from rheoid.workflows.inputs import fingerprint, gather
+from rheoid.workflows.inputs import gather
 from rheoid.workflows.jobs import in_turn
 from rheoid.workflows.options import Progress, Select, silent
 from rheoid.workflows.samples import sort_samples
@@ -96,7 +96,7 @@ def estimate(
         estimators=[Applied(model=e.model, title=e.title, parameters=e.parameters) for e in loaded],
         warnings=_cautions(loaded, samples),
         samples=samples,
-        inputs=[fingerprint(path) for path in (*files, *shared)],
+        inputs=[Input.of(path) for path in (*files, *shared)],
         options={"relaxation_time": relaxation_time, "viscosity": viscosity, "error": read.error}
         | {"misfit": misfit, "group": group, "together": together, "temperature": temperature}
         | {"columns": list(columns), "select": list(select)},

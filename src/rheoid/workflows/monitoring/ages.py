@@ -19,6 +19,8 @@ _IN_NAME = re.compile(
     r"(?![a-z\d]|(?<=s)\^?-1(?!\d))",
     re.IGNORECASE,
 )
+# `0_5min` and `1_5h` may be 0.5 min and 1.5 h, or samples 0 and 1 at 5.
+_DECIMAL = re.compile(r"(?<![a-z\d])(?:0_\d+[ _]?[dhms]|\d\d?_[27]?5[ _]?[dh])", re.IGNORECASE)
 _SWAPPED = timedelta(days=20)  # Exchanging a day and a month moves a date by more than this.
 
 
@@ -67,7 +69,7 @@ class Ages:
         self._first_clock: tuple[datetime, bool] | None = None
 
     def of(self, path: Path | None, record: Measurement) -> Age:
-        path = path or (Path(record.source.file) if record.source.file else None)
+        path = path or (Path(*record.source.path) if record.source.file else None)
         file, step = path.absolute() if path else record, record.source.step
         tests = self._files.setdefault(file, {})
         tests.setdefault(step, None)
@@ -133,9 +135,10 @@ class Ages:
         )
         for name in names:
             found = {_named(text) for text in _IN_NAME.findall(name)}
-            if len(found) > 1:
+            if len(found) > 1 or (found and _DECIMAL.search(name)):
+                doubt = "several times" if len(found) > 1 else "an _ that may be a decimal point"
                 raise InputError(
-                    f"{record.name}: '{name}' holds several times, and any could be the age. "
+                    f"{record.name}: '{name}' holds {doubt}, so the age is unclear. "
                     f"Give it, as in --age '{record.source.file}=15min'."
                 )
             if found:

@@ -12,7 +12,7 @@ from rheoid.infer.glass.targets import Inertia
 from rheoid.measurements import Note
 from rheoid.results import Input
 from rheoid.results.monitoring import Monitoring, Point, Record, Skipped
-from rheoid.workflows.inputs import as_messages, fingerprint
+from rheoid.workflows.inputs import as_messages
 from rheoid.workflows.jobs import in_turn
 from rheoid.workflows.monitoring import outlook
 from rheoid.workflows.monitoring.ages import Ages
@@ -78,21 +78,21 @@ class Follower:
             if each.basis == "interval":
                 self._ages.recall(Path(each.path), each.name.partition("/")[2], each.age or 0)
 
-    def read(self, item: Any) -> Read:
+    def read(self, item: Any, number: int = 1) -> Read:
         path = str(item.resolve()) if isinstance(item, Path) else ""
         try:
             records, faults = read_records(
-                item, self._ages, self.options.columns, self.options.select
+                item, number, self._ages, self.options.columns, self.options.select
             )
         except InputError as fault:
             records, faults = [], [str(fault)]
-        inputs = [fingerprint(item)] if records and path else []
+        inputs = [Input.of(item)] if records and path else []
         return records, [Skipped(path=path, reason=each) for each in faults], inputs
 
     def take(self, items: Sequence[Any], progress: Progress = silent) -> Monitoring:
         """Read these files, in place of any earlier state of them, and update the result."""
         progress("Reading")
-        return self.update(items, [self.read(item) for item in items], progress)
+        return self.update(items, [self.read(item, n) for n, item in enumerate(items, 1)], progress)
 
     def update(
         self,

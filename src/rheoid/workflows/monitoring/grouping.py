@@ -17,6 +17,7 @@ from rheoid.workflows.conditions import SAME_TEMPERATURE, STATED_INERTIA
 from rheoid.workflows.monitoring.records import channels_of
 
 FIRST_SWEEPS = 3  # give the inertia, so that later ones do not change every fit
+DISTINCT = 1.5  # times: amplitudes that were meant to be combined differ by more
 LEAST_ERROR = 0.003  # in an inertia that is carried from one test to another
 
 
@@ -52,6 +53,10 @@ def group(records: Sequence[Record], inertia: Inertia | None) -> tuple[list[Grou
                 mixed.add(is_sweep)
                 message = f"At {time / 60:g} min, {a.name} and {b.name} are kept apart. {doubt}"
                 notes.append(Note("different_samples", message))
+            elif 1 / DISTINCT < _amplitude(a) / _amplitude(b) < DISTINCT:
+                message = f"{a.name} and {b.name} are like tests of one age"
+                message += f", {time / 60:g} min, and are fitted as one point. Check their ages."
+                notes.append(Note("same_age", message))
     for is_sweep in {True, False} - mixed:
         kind = sorted((t, r.path) for t, r in timed if bool(r.sweep) == is_sweep)
         folders = [Path(path).parent for _, path in kind]
@@ -110,5 +115,8 @@ def _label(record: Record, peers: Sequence[Record]) -> str:
         return f" ({'/'.join(Path(record.path).parent.parts[-depth:])})"
     if not record.channels:
         return ""
-    amplitude = np.linalg.norm(record.channels.amplitudes) / 3**0.5
-    return f" at {amplitude:.2g}" + " Pa" * (record.channels.control == "stress")
+    return f" at {_amplitude(record):.2g}" + " Pa" * (record.channels.control == "stress")
+
+
+def _amplitude(record: Record) -> float:
+    return float(np.linalg.norm(record.channels.amplitudes)) / 3**0.5 if record.channels else 0.0

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.infer.series import thinned
-from rheoid.measurements import FrequencySweep, Measurement, Note, Waveform
+from rheoid.measurements import FrequencySweep, Measurement, Note, Source, Waveform
 from rheoid.results.monitoring import Pairs, Record, Sweep, ThreeTone
 from rheoid.signals.inertia import inertia_from
 from rheoid.signals.maps.channels import Channels
@@ -44,9 +45,12 @@ def sweep_of(stored: Sweep) -> FrequencySweep:
 
 
 def read_records(
-    item: Any, ages: Ages, columns: Sequence[str], select: Select
+    item: Any, number: int, ages: Ages, columns: Sequence[str], select: Select
 ) -> tuple[list[Record], list[str]]:
-    """The sweeps and three-tone tests in a file or record, and why any others are unusable."""
+    """The sweeps and three-tone tests in a file or record, and why any others are unusable.
+
+    `number` is its place among those given, which tells data frames apart.
+    """
     path = item if isinstance(item, Path) else None
     found = read_items([item], columns, select)[0]
     tests = [each for each in found if isinstance(each, Waveform | FrequencySweep)]
@@ -57,6 +61,8 @@ def read_records(
         )
     records, faults = [], []
     for test in tests:
+        if not path and test.source.file.startswith("table "):
+            test = replace(test, source=Source(f"table {number}", test.source.step))
         try:
             records.append(_record(test, path, ages))
         except InputError as fault:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from rheoid.errors import InputError
 from rheoid.measurements import Array, Note, Other
 from rheoid.readers.rig import Columns, read_rig
+from rheoid.results import Input
 from rheoid.signals.wall.outline import arc, from_stretches
 from rheoid.workflows.files import Data, sources
 from rheoid.workflows.inputs import doubts_in
@@ -37,6 +39,7 @@ class Rig:
     def __init__(self, data: Data, columns: Sequence[str]) -> None:
         items = sources(data)
         self._tables = read_rig([item for item in items if not isinstance(item, Other)], columns)
+        self.inputs = [Input.of(item) for item in items if isinstance(item, Path)]
         self.notes = doubts_in(item for item in items if isinstance(item, Other))
 
     def has(self, *quantities: str) -> bool:

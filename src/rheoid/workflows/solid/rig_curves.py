@@ -68,7 +68,7 @@ def rig_curves(
         message = f"The hoop stress peaks at {peak / 1e6:.3g} MPa, which is unlikely for a blow."
         rig.notes.append(Note("unlikely_stress", f"{message} Check the units and the clocks."))
     left_out = {each: str(why) for each, why in zip(names, reasons, strict=True) if why}
-    return RigCurves(curves, left_out, rig.notes)
+    return RigCurves(curves, left_out, rig.notes, rig.inputs)
 
 
 def _thickness(rig: Rig, points: np.ndarray, given: float | None) -> Array:

@@ -10,7 +10,7 @@ from rheoid.errors import InputError
 from rheoid.measurements import ZERO_CELSIUS, Array, Measurement, Note, Stretch
 from rheoid.results.solid import Coverage
 from rheoid.simulate.solid.stretching import KELVIN
-from rheoid.workflows.inputs import file_names
+from rheoid.workflows.inputs import doubts_in, file_names
 
 ROOM = ZERO_CELSIUS + 23
 MOST_CURVES = 5000
@@ -32,7 +32,8 @@ def usable(records: Sequence[Measurement]) -> tuple[list[Stretch], list[Note]]:
         )
     if len(tests) > MOST_CURVES:
         raise InputError(f"{len(tests)} curves are over the limit of {MOST_CURVES}. Use --select.")
-    notes = [Note("test_skipped", f"{reason.rstrip('.')}. It is left out.") for reason in reasons]
+    unsaid = [reason for reason, each in zip(reasons, others, strict=True) if not doubts_in([each])]
+    notes = [Note("test_skipped", f"{reason.rstrip('.')}. It is left out.") for reason in unsaid]
     if all(each.temperature is None for each in tests):
         message = "No curve states a temperature. All are taken as at 23 °C: --set changes that."
         notes.append(Note("temperature_assumed", message))
