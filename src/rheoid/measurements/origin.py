@@ -1,6 +1,6 @@
 """Where a test came from, how it was read, and what it was measured with."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 
@@ -35,7 +35,7 @@ class Source:
 
     def within(self, *names: str) -> "Source":
         """A part of this step."""
-        return Source(self.file, joined(self.step, *names), self.folder)
+        return replace(self, step=joined(self.step, *names))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A simulated blow: result.json. Values are SI, and z runs up the axis to the neck."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar, Literal
 
 from rheoid.results.case import Case
@@ -13,7 +14,10 @@ from rheoid.results.summary import (
 
 MOST_FRAMES = 40
 GRIDS = tuple(f"wall-{frame:02}.vts" for frame in range(MOST_FRAMES))
-INVALID = "inadequate_material", "wrong_temperature"  # warnings that void a result
+
+
+def material_applies(warnings: Iterable[Message]) -> bool:
+    return not any(each.code in ("inadequate_material", "wrong_temperature") for each in warnings)
 
 
 class Frames(Stored):
@@ -75,7 +79,7 @@ class Blow(Document):
             "burst": "The wall burst",
             "failed": "The solve failed",
         }[self.outcome]
-        valid = not any(each.code in INVALID for each in self.warnings)
+        valid = material_applies(self.warnings)
         figures = {
             "time [s]": self.time[-1],
             "peak pressure [MPa]": self.peak_pressure / 1e6,

@@ -2,6 +2,7 @@
 
 from math import ceil, log10
 
+from rheoid.infer.rounding import rounded
 from rheoid.measurements import ZERO_CELSIUS
 
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -37,7 +38,7 @@ def ranged(value: float, interval: tuple[float, float] | None) -> str:
     if interval is None:
         return f"{value:.4g}"
     digits = max(3, digits_for(*interval))
-    middle, low, high = (f"{float(f'{each:.{digits}g}'):g}" for each in (value, *interval))
+    middle, low, high = (f"{rounded(each, digits):g}" for each in (value, *interval))
     return f"{middle} ({low} to {high})"
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from rheoid.measurements.display import span
 from rheoid.results.digits import celsius
 from rheoid.results.inspection import InspectedColumn, InspectedTest, Inspection, Range
 from rheoid.results.summary import GLUE, MOST, Block, Heading, Remark, Summary, Table, counted
@@ -82,15 +83,11 @@ def _ranges(ranges: dict[str, Range]) -> str:
     from rheoid.readers.words.vocabulary import quantities
 
     shown = (
-        f"{name} {_span(ends)} {quantities()[name].si}".removesuffix(" -")
+        f"{name} {span(ends)} {quantities()[name].si}".removesuffix(" -")
         for name, ends in ranges.items()
         if name != "temperature"
     )
     return ", ".join(text.replace(" ", GLUE) for text in shown)
-
-
-def _span(ends: Range) -> str:
-    return " to ".join(dict.fromkeys(f"{end:.4g}" for end in ends))
 
 
 def _meaning(column: InspectedColumn) -> str:
@@ -101,7 +98,7 @@ def _meaning(column: InspectedColumn) -> str:
         )
     if basis := _BASES.get(column.basis or ""):
         text += f", unit {basis}"
-    return f"{text}: {_span(column.written_range)}" if column.written_range else text
+    return f"{text}: {span(column.written_range)}" if column.written_range else text
 
 
 def _numbered(numbers: Sequence[int]) -> str:

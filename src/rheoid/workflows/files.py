@@ -69,13 +69,14 @@ def sources(data: Data) -> list[Item]:
     for item in as_items(data):
         if not is_folder(item):
             items.append(item)
-        elif any(path.is_file() for path in inside(item)):
-            items += sifted(inside(item))
-        else:
+            continue
+        held = inside(item)
+        if not any(path.is_file() for path in held):
             raise InputError(
                 f"{item}: this folder holds no files. Give one that does or, if it holds a folder "
                 "for each sample, use batch."
             )
+        items += sifted(held)
     return items
 
 

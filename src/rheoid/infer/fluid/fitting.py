@@ -13,6 +13,7 @@ from rheoid.infer.fluid.starts import scan, scan_spectra, with_another_mode
 from rheoid.infer.fluid.target import Target, is_exact, likelihood_of
 from rheoid.infer.ranking import TIE
 from rheoid.infer.search import climb
+from rheoid.measurements.display import counted
 from rheoid.models import FluidModel
 from rheoid.simulate.fluid.modes import Modes
 from rheoid.threads import in_threads
@@ -96,7 +97,7 @@ class _Fitter:
         self, model: FluidModel, spectrum: Spectrum | None, known: Sequence[Search]
     ) -> Search:
         space = Space(model, len(spectrum.times) if spectrum else 1, self.reach)
-        self.progress(f"Searching {model.title} with {space.modes} mode{'s' * (space.modes > 1)}")
+        self.progress(f"Searching {model.title} with {counted(space.modes, 'mode')}")
         problem = space.problem(self.targets, self.likelihood)
         starts = scan(space, self.targets, self.likelihood, spectrum)
         for each in known:

@@ -1,5 +1,6 @@
 """The files of `blow`."""
 
+from rheoid.infer.rounding import rounded
 from rheoid.report.blow import figures, vtk
 from rheoid.report.page import page
 from rheoid.results.blow import GRIDS, Blow
@@ -14,7 +15,7 @@ def files(result: Blow) -> dict[str, str]:
         page("blow.html", result, plots=figures.plots(history, wall), film=figures.film(result)),
         result.model_dump_json(),
         csv_text(history),
-        csv_text({name: [float(f"{v:.6g}") for v in each] for name, each in wall.items()}),
+        csv_text({name: [rounded(v, 6) for v in each] for name, each in wall.items()}),
         vtk.series(dict(zip(grids, times, strict=True))),
     )
     return dict(zip(result.FILES, texts, strict=False)) | grids

@@ -7,14 +7,13 @@ import numpy as np
 from rheoid.measurements import Array
 from rheoid.simulate.cache import entry
 from rheoid.simulate.fluid.block import STAGES, XX, XY, Status
+from rheoid.simulate.fluid.march import MAX_STEPS, UNBOUNDED
 from rheoid.simulate.fluid.tableaus import BY_TIME, CARRIED, GAMMA, INTO_TRIAL, STIFF_NODES
 from rheoid.simulate.gap.equations import Motion, balance, excess, find_slope, linearise, measure
 from rheoid.simulate.gap.grid import Grid
 from rheoid.simulate.gap.lean import inner
 from rheoid.simulate.gap.tridiagonal import factorise, solve
 
-MAX_STEPS = 20_000  # from one stop to the next
-UNBOUNDED = 1e60
 # A long implicit step would damp a small departure from uniform shear even where it should grow.
 # So the departure has an error of its own: this many tolerances of its size, and at most LOOSEST.
 DEPARTURE, LOOSEST = 10.0, 3e-3

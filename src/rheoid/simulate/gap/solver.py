@@ -29,7 +29,7 @@ def _resolve(
     fluids, stops = len(constants), len(run.stops)
     values, status = np.empty((fluids, stops, run.columns)), np.empty(fluids, np.int64)
     unevenness, faces = np.empty(fluids), np.empty((fluids, stops, gap.cells * profiles))
-    kernels, rates = kernel_addresses(model), run.drive(run.stops)
+    kernels, rates = kernel_addresses(model), run.at_stops
     span, ends = float(np.ptp(run.stops)), run.stops[[0, -1]]
     peak_rate = abs(run.drive(np.linspace(ends[0], ends[1], 33))).max()
     uniform, lopsided = np.linspace(1, 0, gap.cells + 1), np.zeros(fluids, bool)

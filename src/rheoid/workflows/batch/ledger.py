@@ -21,7 +21,6 @@ from rheoid.workflows.files import inside
 from rheoid.workflows.options import changes
 from rheoid.workflows.parcels import File
 
-FILES = Batch.FILES
 SAMPLES, SETTINGS = "samples", "settings.json"
 
 
@@ -36,15 +35,19 @@ class Ledger:
                 "among them. Choose another --out."
             )
         resumed = earlier == now
-        if earlier and not (resumed or overwrite) and any((out / name).exists() for name in FILES):
+        if (
+            earlier
+            and not (resumed or overwrite)
+            and any((out / name).exists() for name in Batch.FILES)
+        ):
             raise InputError(
                 f"{out}: holds a batch that was made with other options: "
                 f"{changes(earlier, now)}. Give the same ones to carry on, or choose another "
                 "--out, or add --overwrite."
             )
-        check_free(out, FILES, overwrite or resumed)
+        check_free(out, Batch.FILES, overwrite or resumed)
         if not resumed:  # or a run that is killed would leave the old table under the new settings
-            for name in FILES:
+            for name in Batch.FILES:
                 (out / name).unlink(missing_ok=True)
         write_files(out / SAMPLES, {SETTINGS: self.settings}, overwrite=True)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rheoid.errors import InputError
 from rheoid.results import Input
-from rheoid.results.blow import INVALID, MOST_FRAMES, Blow, Frames
+from rheoid.results.blow import MOST_FRAMES, Blow, Frames, material_applies
 from rheoid.results.case import Case
 from rheoid.results.materials import Source, solid_material
 from rheoid.results.packed import Packed
@@ -106,7 +106,7 @@ def _blown(job: _Job) -> Blow:
     process, rod = job.process, job.process.rod
     history = inflate(job.material.solid(), process)
     apart, doubts = gaps(history, process), as_messages(cautions(history, process, job.material))
-    void = any(each.code in INVALID for each in doubts)
+    void = not material_applies(doubts)
     return Blow(
         outcome=history.outcome,
         verdict="Do not rely on this: the material does not apply. " * void + verdict(history),

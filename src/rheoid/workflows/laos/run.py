@@ -8,7 +8,7 @@ from typing import cast
 from threadpoolctl import threadpool_limits
 
 from rheoid.errors import InputError
-from rheoid.measurements import Control, Measurement, Note, Other, Waveform
+from rheoid.measurements import CONTROLS, Control, Measurement, Note, Other, Waveform
 from rheoid.results.laos import Laos, Skipped
 from rheoid.signals.waveform.series import MOST_HARMONICS
 from rheoid.workflows.arguments import checked
@@ -39,7 +39,7 @@ def laos(
     `control` is "strain" or "stress", and `harmonics` the highest odd harmonic in the measures; by
     default, both are found from the records. `progress`, such as `print`, is called at each stage.
     """
-    check_choice("control", control, ("strain", "stress"))
+    check_choice("control", control, CONTROLS)
     if harmonics is not None and harmonics not in range(3, MOST_HARMONICS + 1, 2):
         raise InputError(f"--harmonics {harmonics}: give an odd number, 3 to {MOST_HARMONICS}.")
     progress("Reading")
